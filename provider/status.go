@@ -1,0 +1,172 @@
+package provider
+
+import "time"
+
+// Status is the provider's account of the node group. Its JSON form is the
+// output of `cks-autoscaler status -o json`.
+type Status struct {
+	// UpdatedAt is when this account was made.
+	UpdatedAt time.Time `json:"updatedAt"`
+	// Problem is why Refresh fails at present, or empty.
+	Problem string `json:"problem,omitempty"`
+	Paused  bool   `json:"paused"`
+	DryRun  bool   `json:"dryRun"`
+	// AutoscalerSeenAt is when cluster-autoscaler last began a loop with us.
+	AutoscalerSeenAt time.Time `json:"autoscalerSeenAt,omitzero"`
+
+	Cluster ClusterStatus `json:"cluster"`
+	Limits  Limits        `json:"limits"`
+	// Group is what cluster-autoscaler is told; a shut gate pins its bounds.
+	Group Group `json:"group"`
+
+	Workers []WorkerStatus `json:"workers"`
+	// WorkersOmitted counts running workers left out to fit a ConfigMap.
+	WorkersOmitted int `json:"workersOmitted,omitempty"`
+	// Strangers are the Nodes that match no VM of the cluster.
+	Strangers    []Stranger          `json:"strangers"`
+	Placeholders []PlaceholderStatus `json:"placeholders"`
+	Job          *JobStatus          `json:"job,omitempty"`
+	// Outcomes are the last jobs, newest first.
+	Outcomes []Outcome `json:"outcomes"`
+	// Gates are the gates that are shut.
+	Gates []Gate `json:"gates"`
+}
+
+// ClusterStatus is the CKS cluster as last listed.
+type ClusterStatus struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+	// Size is CKS's own record of its workers, external nodes included.
+	Size int `json:"size"`
+	// VMs counts the VMs of every role; ExpectedVMs is what CKS's records add up to.
+	VMs         int       `json:"vms"`
+	ExpectedVMs int       `json:"expectedVMs"`
+	ListedAt    time.Time `json:"listedAt,omitzero"`
+}
+
+// Limits are the bounds on the number of workers.
+type Limits struct {
+	Min    int          `json:"min"`
+	Max    int          `json:"max"`
+	Source LimitsSource `json:"source,omitempty"`
+}
+
+// LimitsSource says where the limits come from.
+type LimitsSource string
+
+// The sources of limits, in order of precedence.
+const (
+	LimitsFromCKS  LimitsSource = "cks"
+	LimitsFromFlag LimitsSource = "flag"
+	LimitsNone     LimitsSource = "none"
+)
+
+// WorkerStatus is one worker VM and its Node, if it has one.
+type WorkerStatus struct {
+	VMID       string      `json:"vmID"`
+	VMName     string      `json:"vmName"`
+	VMState    string      `json:"vmState"`
+	Node       string      `json:"node,omitempty"`
+	ProviderID string      `json:"providerID,omitempty"`
+	State      WorkerState `json:"state"`
+	// Note says why the worker is kept from removal, or why it has no Node.
+	Note string `json:"note,omitempty"`
+}
+
+// WorkerState sums up a worker.
+type WorkerState string
+
+// The states of a worker.
+const (
+	WorkerReady    WorkerState = "ready"
+	WorkerNotReady WorkerState = "not-ready"
+	WorkerJoining  WorkerState = "joining"
+	WorkerRemoving WorkerState = "removing"
+	WorkerStray    WorkerState = "stray"
+)
+
+// Stranger is a Node that matches no VM of the cluster.
+type Stranger struct {
+	Node       string `json:"node"`
+	ProviderID string `json:"providerID,omitempty"`
+	Reason     string `json:"reason"`
+}
+
+// PlaceholderStatus is a worker that was asked for and has no Node yet.
+type PlaceholderStatus struct {
+	ID      string    `json:"id"`
+	Since   time.Time `json:"since"`
+	Failure *Failure  `json:"failure,omitempty"`
+}
+
+// JobKind tells growth from removal.
+type JobKind string
+
+// The kinds of job.
+const (
+	JobGrow   JobKind = "grow"
+	JobRemove JobKind = "remove"
+)
+
+// JobStatus is the job in flight.
+type JobStatus struct {
+	ID        string    `json:"id"`
+	Kind      JobKind   `json:"kind"`
+	StartedAt time.Time `json:"startedAt"`
+	// Workers is how many the job adds or removes; Done, how many of their
+	// Nodes have joined or gone.
+	Workers int `json:"workers"`
+	Done    int `json:"done"`
+}
+
+// Outcome is a job that has ended.
+type Outcome struct {
+	ID        string    `json:"id"`
+	Kind      JobKind   `json:"kind"`
+	Workers   int       `json:"workers"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt"`
+	// Error is empty if the job succeeded.
+	Error string `json:"error,omitempty"`
+}
+
+// Gate is a reason why jobs of some kind are not sent.
+type Gate struct {
+	Name GateName `json:"name"`
+	// Growth and Removal say which jobs the gate holds.
+	Growth  bool `json:"growth"`
+	Removal bool `json:"removal"`
+	// Reason gives the cause and what to do about it.
+	Reason string `json:"reason"`
+	// Node is the first Node at fault, if the cause is a Node.
+	Node string `json:"node,omitempty"`
+}
+
+// GateName identifies a gate.
+type GateName string
+
+// The gates. docs/design.md gives the CKS behaviour behind each.
+const (
+	gatePaused         GateName = "paused"
+	gateDryRun         GateName = "dry-run"
+	gateJournal        GateName = "journal"
+	gateNoLimits       GateName = "no-limits"
+	gateStaleListing   GateName = "stale-listing"
+	gateWrongCluster   GateName = "wrong-cluster"
+	gateUnmanaged      GateName = "unmanaged"
+	gateClusterState   GateName = "cluster-state"
+	gateStuck          GateName = "stuck"
+	gateMissingVMs     GateName = "missing-vms"
+	gateStoppedVM      GateName = "stopped-vm"
+	gateReadyCount     GateName = "ready-count"
+	gateRemovalBackoff GateName = "removal-backoff"
+)
+
+// GateNames lists every gate, so that metrics can report the open ones too.
+func GateNames() []GateName {
+	return []GateName{
+		gatePaused, gateDryRun, gateJournal, gateNoLimits, gateStaleListing, gateWrongCluster, gateUnmanaged,
+		gateClusterState, gateStuck, gateMissingVMs, gateStoppedVM, gateReadyCount, gateRemovalBackoff,
+	}
+}
