@@ -1,0 +1,34 @@
+{{/*
+Names and the namespace are fixed, whatever the release is called: a cluster
+takes one autoscaler, and CKS's Secret and the lease that keeps two autoscalers
+apart are both in kube-system.
+*/}}
+{{- define "cks.metadata" -}}
+name: {{ . }}
+namespace: kube-system
+labels:
+  app.kubernetes.io/name: cks-autoscaler
+{{- end }}
+
+{{- define "cks.clusterMetadata" -}}
+name: {{ . }}
+labels:
+  app.kubernetes.io/name: cks-autoscaler
+{{- end }}
+
+{{/* Takes (list KIND NAME) of a role and binds it to the ServiceAccount. */}}
+{{- define "cks.binding" -}}
+{{- $kind := first . }}{{ $name := last . -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- include (eq $kind "Role" | ternary "cks.metadata" "cks.clusterMetadata") $name | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+{{- end }}

@@ -1,0 +1,51 @@
+# What the provider needs. Its keys arrive as a volume, so it reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "cks.clusterMetadata" "cks-autoscaler-provider" | nindent 2 }}
+rules:
+  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, and takes
+  # the taint and cordon off a Node whose removal is handed back.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  # Before a removal, looks for pods that would fail or hang CKS's own drain.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # A budget that allows no eviction hangs that drain.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # A pod whose DaemonSet is gone fails that drain.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list]
+  # Reports jobs and gates. Events about a Node go to the default namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+{{ include "cks.binding" (list "ClusterRole" "cks-autoscaler-provider") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "cks.metadata" "cks-autoscaler-provider" | nindent 2 }}
+rules:
+  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  # Records removals and the job in flight, and watches for the pause annotation.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-journal]
+    verbs: [get, list, watch, update]
+  # Publishes what `cks-autoscaler status` shows.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status]
+    verbs: [get, update]
+---
+{{ include "cks.binding" (list "Role" "cks-autoscaler-provider") }}

@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "cks.metadata" "cks-autoscaler" | nindent 2 }}

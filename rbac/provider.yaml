@@ -1,0 +1,84 @@
+# Rendered from deploy/chart by deploy/render.sh. Do not edit.
+# What the provider needs. Its keys arrive as a volume, so it reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cks-autoscaler-provider
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, and takes
+  # the taint and cordon off a Node whose removal is handed back.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  # Before a removal, looks for pods that would fail or hang CKS's own drain.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # A budget that allows no eviction hangs that drain.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # A pod whose DaemonSet is gone fails that drain.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list]
+  # Reports jobs and gates. Events about a Node go to the default namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cks-autoscaler-provider
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cks-autoscaler-provider
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: cks-autoscaler-provider
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  # Records removals and the job in flight, and watches for the pause annotation.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-journal]
+    verbs: [get, list, watch, update]
+  # Publishes what `cks-autoscaler status` shows.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: cks-autoscaler-provider
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: cks-autoscaler-provider
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
