@@ -1,0 +1,41 @@
+// Package tools finds the external programs that tests run.
+package tools
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Find returns the path of a program: the copy that `make tools` put in the
+// cache if there is one, since its version is known, else the one on PATH.
+func Find(name string) (string, error) {
+	cache := os.Getenv("XDG_CACHE_HOME")
+	if cache == "" {
+		cache = filepath.Join(os.Getenv("HOME"), ".cache")
+	}
+	dir := filepath.Join(cache, "cks-autoscaler", "tools", "bin")
+	for _, candidate := range []string{filepath.Join(dir, name), name} {
+		if path, err := exec.LookPath(candidate); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("%s is neither in %s nor on PATH: run `make tools` or install it", name, dir)
+}
+
+// Need returns the path of a program. Without it the test is skipped, or
+// fails when CI=true, so that CI cannot pass by leaving tests out.
+func Need(t testing.TB, name string) string {
+	t.Helper()
+	path, err := Find(name)
+	if err == nil {
+		return path
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatal(err)
+	}
+	t.Skip(err)
+	return ""
+}

@@ -1,0 +1,41 @@
+// Package wait blocks until a condition holds. A condition returns nil when
+// it holds and otherwise says what it saw, which a timeout then reports.
+package wait
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+)
+
+const (
+	// patience only has to catch a hang, so it allows for a loaded machine.
+	patience = 3 * time.Minute
+	interval = 100 * time.Millisecond
+)
+
+// Until polls cond until it returns nil, ctx ends or three minutes pass.
+func Until(ctx context.Context, what string, cond func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := cond()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w (last seen: %w)", what, context.Cause(ctx), err)
+		case <-time.After(interval):
+		}
+	}
+}
+
+// For is Until for tests: it ends the test if cond never holds.
+func For(t testing.TB, what string, cond func() error) {
+	t.Helper()
+	if err := Until(t.Context(), what, cond); err != nil {
+		t.Fatal(err)
+	}
+}
