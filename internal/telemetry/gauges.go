@@ -1,0 +1,139 @@
+package telemetry
+
+import (
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(prefix+name, help, labels, nil)
+}
+
+var (
+	servingDesc     = describe("serving", "1 if cluster-autoscaler's loop can run, 0 while Refresh fails.")
+	pausedDesc      = describe("paused", "1 while the provider is paused.")
+	snapshotAgeDesc = describe("snapshot_age_seconds", "Time since the cluster was last listed, or since the start if it never was.")
+	refreshAgeDesc  = describe("refresh_age_seconds", "Time since cluster-autoscaler last began a loop, or since the start if it never did.")
+	jobAgeDesc      = describe("job_age_seconds", "Age of the job in flight; 0 without one.", "kind")
+	gateDesc        = describe("gate_shut", "1 for a gate that is shut, 0 for one that is open.", "gate")
+
+	targetDesc   = describe("target_size", "The group's target: workers that have a Node and are staying, and placeholders.")
+	limitDesc    = describe("size_limit", "The configured limits on the number of workers.", "bound")
+	reportedDesc = describe("reported_size_limit", "The limits as told to cluster-autoscaler; a shut gate pins them to the target.", "bound")
+
+	workersDesc      = describe("workers", "Worker VMs, strays included.", "state")
+	placeholdersDesc = describe("placeholders", "Workers that were asked for and have no Node yet.", "state")
+	strangersDesc    = describe("strangers", "Nodes that match no VM of the cluster.")
+
+	clusterStateDesc = describe("cluster_state", "1 for the state of the CKS cluster, 0 for the others.", "state")
+	clusterSizeDesc  = describe("cluster_size", "The size that CKS has on record.")
+	vmsDesc          = describe("cluster_vms", "The cluster's VMs, of every role.")
+	expectedVMsDesc  = describe("cluster_expected_vms", "The number of VMs that CKS's records add up to.")
+)
+
+var workerStates = []provider.WorkerState{
+	provider.WorkerReady, provider.WorkerNotReady, provider.WorkerJoining, provider.WorkerRemoving, provider.WorkerStray,
+}
+
+// clusterStates are the states of a CKS cluster that get a series of their own.
+// The state is CloudStack's text, so it cannot be a label as it comes.
+var clusterStates = []string{"Running", "Scaling", "Upgrading", "Alert", "Recovering", "Starting", "Stopping", "Stopped"}
+
+// gauges reads the status at each scrape, so no gauge can lag behind it or
+// contradict another.
+type gauges struct {
+	source    Source
+	startedAt time.Time
+}
+
+// Describe sends nothing, which spares registration a call to the source.
+func (gauges) Describe(chan<- *prometheus.Desc) {}
+
+func (g gauges) Collect(ch chan<- prometheus.Metric) {
+	status, out := g.source.Status(), gaugeWriter(ch)
+
+	out.flag(servingDesc, status.Problem == "")
+	out.flag(pausedDesc, status.Paused)
+	out.value(snapshotAgeDesc, g.age(status.Cluster.ListedAt))
+	out.value(refreshAgeDesc, g.age(status.AutoscalerSeenAt))
+	for _, kind := range jobKinds {
+		var age float64
+		if status.Job != nil && status.Job.Kind == kind {
+			age = g.age(status.Job.StartedAt)
+		}
+		out.value(jobAgeDesc, age, string(kind))
+	}
+	for _, name := range provider.GateNames() {
+		shut := slices.ContainsFunc(status.Gates, func(gate provider.Gate) bool { return gate.Name == name })
+		out.flag(gateDesc, shut, string(name))
+	}
+	out.group(status)
+	out.cluster(status.Cluster)
+}
+
+// age counts from the start for what has never happened, so that an install
+// that never worked raises the same alert as one that stopped.
+func (g gauges) age(t time.Time) float64 {
+	if t.IsZero() {
+		t = g.startedAt
+	}
+	return max(0, time.Since(t).Seconds())
+}
+
+type gaugeWriter chan<- prometheus.Metric
+
+func (w gaugeWriter) group(status provider.Status) {
+	w.count(targetDesc, status.Group.Target)
+	w.count(limitDesc, status.Limits.Min, "min")
+	w.count(limitDesc, status.Limits.Max, "max")
+	w.count(reportedDesc, status.Group.Min, "min")
+	w.count(reportedDesc, status.Group.Max, "max")
+	w.count(strangersDesc, len(status.Strangers))
+
+	workers := map[provider.WorkerState]int{provider.WorkerReady: status.WorkersOmitted}
+	for _, worker := range status.Workers {
+		workers[worker.State]++
+	}
+	for _, state := range workerStates {
+		w.count(workersDesc, workers[state], string(state))
+	}
+
+	var failed int
+	for _, placeholder := range status.Placeholders {
+		if placeholder.Failure != nil {
+			failed++
+		}
+	}
+	w.count(placeholdersDesc, len(status.Placeholders)-failed, "waiting")
+	w.count(placeholdersDesc, failed, "failed")
+}
+
+func (w gaugeWriter) cluster(cluster provider.ClusterStatus) {
+	for _, state := range clusterStates {
+		w.flag(clusterStateDesc, cluster.State == state, state)
+	}
+	w.flag(clusterStateDesc, !slices.Contains(clusterStates, cluster.State), "other")
+	w.count(clusterSizeDesc, cluster.Size)
+	w.count(vmsDesc, cluster.VMs)
+	w.count(expectedVMsDesc, cluster.ExpectedVMs)
+}
+
+func (w gaugeWriter) value(desc *prometheus.Desc, value float64, labels ...string) {
+	w <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+}
+
+func (w gaugeWriter) count(desc *prometheus.Desc, n int, labels ...string) {
+	w.value(desc, float64(n), labels...)
+}
+
+func (w gaugeWriter) flag(desc *prometheus.Desc, set bool, labels ...string) {
+	var value float64
+	if set {
+		value = 1
+	}
+	w.value(desc, value, labels...)
+}
