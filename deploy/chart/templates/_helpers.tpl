@@ -32,3 +32,26 @@ subjects:
     name: cks-autoscaler
     namespace: kube-system
 {{- end }}
+
+{{/* Takes a map of flags and lists them as arguments. A list value repeats its flag. */}}
+{{- define "cks.args" -}}
+{{- $args := list }}
+{{- range $flag, $values := . }}
+  {{- range kindIs "slice" $values | ternary $values (list $values) }}
+    {{- /* toJson, since a template would print 1000000 as 1e+06. */}}
+    {{- $args = append $args (printf "--%s=%s" $flag (kindIs "string" . | ternary . (toJson .))) }}
+  {{- end }}
+{{- end }}
+{{- toYaml $args }}
+{{- end }}
+
+{{- define "cks.providerHost" -}}
+cks-autoscaler-provider.kube-system.svc
+{{- end }}
+
+{{- define "cks.monitoringMetadata" -}}
+{{ include "cks.metadata" "cks-autoscaler" }}
+{{- with .Values.monitoring.labels }}
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}

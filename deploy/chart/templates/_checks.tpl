@@ -1,0 +1,72 @@
+{{/* What the schema cannot say, or cannot say together with the fix. */}}
+{{- define "cks.checkValues" -}}
+{{- if not .Values.image }}
+  {{- fail "image is not set. No image is published: build and push one as the README says, then pass --set image=REGISTRY/cks-autoscaler:TAG" }}
+{{- end }}
+{{- if not .Values.dropIn }}
+  {{- if not (and .Values.minSize .Values.maxSize) }}
+    {{- fail "minSize and maxSize are not both set: pass the fewest and the most workers, as in --set minSize=1,maxSize=5" }}
+  {{- else if gt (int .Values.minSize) (int .Values.maxSize) }}
+    {{- fail (printf "minSize (%d) is above maxSize (%d): lower the one or raise the other" (int .Values.minSize) (int .Values.maxSize)) }}
+  {{- end }}
+{{- end }}
+{{- if contains "PRIVATE KEY" (.Values.cloudstack.caBundle | default "") }}
+  {{- fail "cloudstack.caBundle holds a private key, and would go into a ConfigMap: pass certificates only" }}
+{{- end }}
+
+{{- with .Values.split }}
+  {{- $anySecret := or .serverSecret .clientSecret }}
+  {{- if not .enabled }}
+    {{- if or .certManager $anySecret }}
+      {{- fail "split has certificates but is off: set split.enabled=true, or drop them" }}
+    {{- end }}
+  {{- else if $.Values.dropIn }}
+    {{- fail "the drop-in cannot be split: CKS's switch removes only one Deployment" }}
+  {{- else if and .certManager $anySecret }}
+    {{- fail "split.certManager excludes split.serverSecret and split.clientSecret: choose one source of certificates" }}
+  {{- else if not (or .certManager (and .serverSecret .clientSecret)) }}
+    {{- fail "split mode needs mutual TLS: set split.certManager=true, or both split.serverSecret and split.clientSecret" }}
+  {{- end }}
+{{- end }}
+
+{{- $wired := "the chart's pods and roles depend on it" }}
+{{- $limits := "set minSize and maxSize" }}
+{{- $lease := "the usual lease is what keeps two autoscalers from acting together" }}
+{{- include "cks.refuseFlags" (list "clusterAutoscaler" .Values.clusterAutoscaler.extraArgs (dict
+  "cloud-provider" $wired "cloud-config" $wired "address" $wired "namespace" $wired "nodes" $limits
+  "leader-elect" $lease "leader-elect-resource-name" $lease
+  "cordon-node-before-terminating" "a cordoned Node can block CKS's growth job until the cluster goes into Alert")) }}
+{{- $split := "use the split values" }}
+{{- include "cks.refuseFlags" (list "provider" .Values.provider.extraArgs (dict
+  "cloud-config" "set cloudstack.secretName" "http-listen" $wired "namespace" $wired "nodes" $limits
+  "listen" $split "tls-cert-file" $split "tls-key-file" $split "tls-client-ca-file" $split
+  "replace-dead-workers" "set provider.replaceDeadWorkers, which also grants the right it needs")) }}
+{{- with regexFind "price|priority" (get (.Values.clusterAutoscaler.extraArgs | default dict) "expander" | toString) }}
+  {{- fail (printf "the %s expander would lack its data, and a CKS cluster has only one node group to choose: drop clusterAutoscaler.extraArgs.expander" .) }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list SECTION FLAGS REASONS). */}}
+{{- define "cks.refuseFlags" -}}
+{{- range $flag, $_ := index . 1 }}
+  {{- with get (last $) $flag }}
+    {{- fail (printf "%s.extraArgs may not set %s: %s" (first $) $flag .) }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* lookup finds nothing without a cluster, so these pass under `helm template`. */}}
+{{- define "cks.checkCluster" -}}
+{{- if .Values.dropIn }}
+  {{- if lookup "v1" "Namespace" "" "kube-system" }}
+    {{- fail "dropIn renders a template for CKS to fill in, and cannot be installed: see docs/install.md" }}
+  {{- end }}
+{{- else if lookup "apps/v1" "Deployment" "kube-system" "cluster-autoscaler" }}
+  {{- fail (print
+    "Deployment kube-system/cluster-autoscaler exists, so CKS's own autoscaling is probably on.\n"
+    "Turn it off in CloudStack, which removes that Deployment, then run this again:\n"
+    "  cmk scale kubernetescluster id=CLUSTER_ID autoscalingenabled=false\n"
+    "Do not delete the Deployment while the switch is on: turning it off would then\n"
+    "fail and leave the cluster in Scaling. Delete it only if the switch is already off.") }}
+{{- end }}
+{{- end }}

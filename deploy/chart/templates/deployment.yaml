@@ -1,0 +1,53 @@
+{{- include "cks.checkValues" . }}
+{{- include "cks.checkCluster" . -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- if .Values.dropIn }}
+  # CKS deletes the Deployment by this name when its switch is turned off.
+  {{- include "cks.metadata" "cluster-autoscaler" | nindent 2 }}
+    app: cluster-autoscaler
+  {{- else }}
+  {{- include "cks.metadata" "cks-autoscaler" | nindent 2 }}
+  {{- end }}
+spec:
+  {{- include "cks.replicas" . | nindent 2 }}
+  selector:
+    matchLabels:
+      {{- if .Values.dropIn }}
+      # The old autoscaler's, since a selector cannot change.
+      app: cluster-autoscaler
+      {{- else }}
+      {{- include "cks.podLabels" "autoscaler" | nindent 6 }}
+      {{- end }}
+  template:
+    metadata:
+      labels:
+        {{- if .Values.dropIn }}
+        app: cluster-autoscaler
+        app.kubernetes.io/name: cks-autoscaler
+        {{- else }}
+        {{- include "cks.podLabels" "autoscaler" | nindent 8 }}
+        {{- end }}
+      annotations:
+        {{- include "cks.podAnnotations" . | nindent 8 }}
+        {{- if .Values.dropIn }}
+        # Whatever scraped the old autoscaler goes on doing so.
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8085"
+        {{- end }}
+        {{- if not .Values.split.enabled }}
+        kubectl.kubernetes.io/default-container: provider
+        {{- end }}
+    spec:
+      {{- include "cks.podSpec" . | nindent 6 }}
+      containers:
+        {{- if not .Values.split.enabled }}
+        {{- include "cks.providerContainer" . | nindent 8 }}
+        {{- end }}
+        {{- include "cks.autoscalerContainer" . | nindent 8 }}
+      volumes:
+        {{- if not .Values.split.enabled }}
+        {{- include "cks.providerVolumes" . | nindent 8 }}
+        {{- end }}
+        {{- include "cks.autoscalerVolumes" . | nindent 8 }}

@@ -1,0 +1,350 @@
+# Rendered from deploy/chart by deploy/render.sh. Do not edit.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: cks-autoscaler
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: cks-autoscaler-externalgrpc
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+data:
+  externalgrpc.yaml: |
+    address: 127.0.0.1:8086
+---
+# What the stock cluster-autoscaler needs, 1.28 to 1.37. From 1.33 one missing
+# list or watch hangs it at start-up while its health check still passes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cks-autoscaler
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Watches Nodes, and taints those it is about to remove.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, update]
+  # Finds pending pods, and waits for evicted ones to go.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  # Drains a Node before its removal.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # Explains its decisions on pods and Nodes, in any namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # Its copy of the scheduler reads these for affinity, spreading and volumes.
+  - apiGroups: [""]
+    resources: [namespaces, services, persistentvolumes, persistentvolumeclaims]
+    verbs: [list, watch]
+  # Evicts a pod only if a controller will make another.
+  - apiGroups: [""]
+    resources: [replicationcontrollers]
+    verbs: [list, watch]
+  # The same, and it counts the DaemonSet pods that a new worker would run.
+  - apiGroups: [apps]
+    resources: [daemonsets, replicasets, statefulsets]
+    verbs: [list, watch]
+  # The same for the pods of a Job.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  # Leaves a Node alone if draining it would break a budget.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  # The scheduler's volume checks; volumeattachments from 1.32.
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [list, watch]
+  # Dynamic resource allocation, which cannot be turned off from 1.35.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims]
+    verbs: [list, watch]
+---
+# What the provider needs. Its keys arrive as a volume, so it reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cks-autoscaler-provider
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, and takes
+  # the taint and cordon off a Node whose removal is handed back.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch, patch]
+  # Before a removal, looks for pods that would fail or hang CKS's own drain.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  # A budget that allows no eviction hangs that drain.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # A pod whose DaemonSet is gone fails that drain.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [list]
+  # Reports jobs and gates. Events about a Node go to the default namespace.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cks-autoscaler
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cks-autoscaler
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cks-autoscaler-provider
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cks-autoscaler-provider
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: cks-autoscaler
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Creates its status ConfigMap. Kubernetes cannot narrow a create by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  # Rewrites its status on every loop and deletes it on exit.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get, update, delete]
+  # Creates its lease.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  # Holds the same lease as the old autoscaler, so the two never act together.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [cluster-autoscaler]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: cks-autoscaler-provider
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  # Records removals and the job in flight, and watches for the pause annotation.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-journal]
+    verbs: [get, list, watch, update]
+  # Publishes what `cks-autoscaler status` shows.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: cks-autoscaler
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: cks-autoscaler
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: cks-autoscaler-provider
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: cks-autoscaler-provider
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  # CKS deletes the Deployment by this name when its switch is turned off.
+  name: cluster-autoscaler
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+    app: cluster-autoscaler
+spec:
+  # One at a time, and no PodDisruptionBudget: it would fail the drain in CKS's upgrades.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      # The old autoscaler's, since a selector cannot change.
+      app: cluster-autoscaler
+  template:
+    metadata:
+      labels:
+        app: cluster-autoscaler
+        app.kubernetes.io/name: cks-autoscaler
+      annotations:
+        # Keeps the autoscaler from draining the Node that it runs on.
+        cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+        # Whatever scraped the old autoscaler goes on doing so.
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8085"
+        kubectl.kubernetes.io/default-container: provider
+    spec:
+      serviceAccountName: cks-autoscaler
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      priorityClassName: system-cluster-critical
+      tolerations:
+      - effect: NoSchedule
+        key: node-role.kubernetes.io/control-plane
+        operator: Exists
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+          - preference:
+              matchExpressions:
+              - key: node-role.kubernetes.io/control-plane
+                operator: Exists
+            weight: 100
+      containers:
+        - name: provider
+          image: localhost/cks-autoscaler:dev
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --cloud-config=/etc/cloudstack/cloud-config
+            - --nodes=<min>:<max>:<cluster-id>
+          ports:
+            - name: http
+              containerPort: 8087
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            periodSeconds: 20
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 20m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          # Whole folders: a subPath mount would never see new keys or certificates.
+          volumeMounts:
+            - name: cloud-config
+              mountPath: /etc/cloudstack
+              readOnly: true
+        - name: cluster-autoscaler
+          image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.34.5
+          imagePullPolicy: IfNotPresent
+          command: [/cluster-autoscaler]
+          args:
+            - --cloud-config=/etc/cluster-autoscaler/externalgrpc.yaml
+            - --cloud-provider=externalgrpc
+            - --cordon-node-before-terminating=false
+            - --max-node-provision-time=1h
+            - --skip-nodes-with-local-storage=false
+          ports:
+            - name: autoscaler
+              containerPort: 8085
+          livenessProbe:
+            httpGet:
+              path: /health-check
+              port: autoscaler
+            periodSeconds: 20
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 1Gi
+            requests:
+              cpu: 100m
+              memory: 300Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: externalgrpc
+              mountPath: /etc/cluster-autoscaler
+              readOnly: true
+      volumes:
+        - name: cloud-config
+          secret:
+            secretName: "cloudstack-secret"
+            items:
+              - key: "cloud-config"
+                path: cloud-config
+        - name: externalgrpc
+          configMap:
+            name: cks-autoscaler-externalgrpc
