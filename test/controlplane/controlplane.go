@@ -54,6 +54,7 @@ type ControlPlane struct {
 	Dir string
 
 	etcdDir   string
+	etcdURL   string
 	processes []*process.Process
 }
 
@@ -88,11 +89,10 @@ func Launch(ctx context.Context, opts Options) (*ControlPlane, error) {
 }
 
 func (c *ControlPlane) launch(ctx context.Context, opts Options) error {
-	etcdURL, err := c.startEtcd(ctx)
-	if err != nil {
+	if err := c.startEtcd(ctx); err != nil {
 		return err
 	}
-	if err := c.startAPIServer(ctx, etcdURL, opts.APIServerFlags); err != nil {
+	if err := c.startAPIServer(ctx, opts.APIServerFlags); err != nil {
 		return err
 	}
 	common := []string{
@@ -115,7 +115,7 @@ func (c *ControlPlane) launch(ctx context.Context, opts Options) error {
 	return nil
 }
 
-func (c *ControlPlane) startEtcd(ctx context.Context) (url string, err error) {
+func (c *ControlPlane) startEtcd(ctx context.Context) (err error) {
 	// etcd syncs every write; on tmpfs that is free.
 	if c.etcdDir, err = os.MkdirTemp("/dev/shm", "etcd-"); err != nil {
 		c.etcdDir = c.path("etcd")
@@ -123,20 +123,20 @@ func (c *ControlPlane) startEtcd(ctx context.Context) (url string, err error) {
 	client, clientErr := process.FreeAddress()
 	peer, peerErr := process.FreeAddress()
 	if err := errors.Join(clientErr, peerErr); err != nil {
-		return "", err
+		return err
 	}
-	url = "http://" + client
+	c.etcdURL = "http://" + client
 	etcd, err := c.run("etcd", []string{
 		"--data-dir=" + c.etcdDir,
-		"--listen-client-urls=" + url, "--advertise-client-urls=" + url,
+		"--listen-client-urls=" + c.etcdURL, "--advertise-client-urls=" + c.etcdURL,
 		"--listen-peer-urls=http://" + peer, "--initial-advertise-peer-urls=http://" + peer,
 		"--initial-cluster=default=http://" + peer,
 		"--heartbeat-interval=50", "--election-timeout=250",
 	})
 	if err != nil {
-		return "", err
+		return err
 	}
-	return url, etcd.Until(ctx, "etcd to listen", func() error {
+	return etcd.Until(ctx, "etcd to listen", func() error {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", client)
 		if err != nil {
 			return err
@@ -145,7 +145,7 @@ func (c *ControlPlane) startEtcd(ctx context.Context) (url string, err error) {
 	})
 }
 
-func (c *ControlPlane) startAPIServer(ctx context.Context, etcdURL string, flags []string) error {
+func (c *ControlPlane) startAPIServer(ctx context.Context, flags []string) error {
 	address, err := process.FreeAddress()
 	if err != nil {
 		return err
@@ -159,7 +159,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, etcdURL string, flags
 	host, port, _ := strings.Cut(address, ":")
 	cert, key := c.path(certFile), c.path(keyFile)
 	server, err := c.run("kube-apiserver", []string{
-		"--etcd-servers=" + etcdURL,
+		"--etcd-servers=" + c.etcdURL,
 		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
 		// Endpoints may not hold a loopback address.
 		"--endpoint-reconciler-type=none",
