@@ -1,0 +1,182 @@
+package config
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// The file is read by hand because INI libraries quote the line they fail on,
+// and cut a secret at a '#' or ';'.
+
+// entry is a line that sets a key we know.
+type entry struct {
+	line int
+	// section is in lower case. Lines before any heading belong to global.
+	section string
+	key     key
+	value   string
+}
+
+const global = "global"
+
+// decodeText returns the file as text with LF line ends.
+func decodeText(data []byte) (string, error) {
+	if len(data) > maxConfigSize {
+		return "", fmt.Errorf("it is larger than %d KiB, so it cannot be the right file", maxConfigSize>>10)
+	}
+	text := string(data)
+	// Windows PowerShell redirects output as UTF-16.
+	if bytes.HasPrefix(data, []byte{0xff, 0xfe}) {
+		text = fromUTF16(data, binary.LittleEndian)
+	} else if bytes.HasPrefix(data, []byte{0xfe, 0xff}) {
+		text = fromUTF16(data, binary.BigEndian)
+	}
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("it is not text: save it as UTF-8")
+	}
+	if decoded, err := base64.StdEncoding.DecodeString(trim(text)); err == nil && bytes.Contains(bytes.ToLower(decoded), []byte("[global]")) {
+		return "", errors.New("it is still in base64, as a Secret stores it: pass it through base64 -d")
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
+}
+
+// blank also covers what is invisible: byte-order marks, zero-width spaces and
+// the end-of-file mark of DOS.
+func blank(r rune) bool { return unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Cc) }
+
+func trim(s string) string { return strings.TrimFunc(s, blank) }
+
+func isComment(s string) bool { return strings.HasPrefix(s, "#") || strings.HasPrefix(s, ";") }
+
+// scan returns the entries of a file. It passes over unknown keys.
+func scan(text string, found *faults) []entry {
+	var entries []entry
+	section := global
+	for i, line := range strings.Split(text, "\n") {
+		line = trim(line)
+		if line == "" || isComment(line) {
+			continue
+		}
+		if strings.HasPrefix(line, "[") {
+			heading, rest, closed := strings.Cut(line[1:], "]")
+			if rest = trim(rest); !closed || rest != "" && !isComment(rest) {
+				found.addf("line %d: a heading must stand alone, as in [Global]", i+1)
+			}
+			section = strings.ToLower(trim(heading))
+			continue
+		}
+		at := strings.IndexAny(line, "=:")
+		if at < 0 {
+			// It may be the second half of a key that an editor wrapped.
+			found.addf("line %d: expected key = value on one line, a [heading] or a # comment", i+1)
+			continue
+		}
+		k, known := keyNamed(line[:at])
+		if !known {
+			continue
+		}
+		value, err := readValue(trim(line[at+1:]), k == apiKey || k == secretKey)
+		if err != nil {
+			found.addf("line %d: %s %v", i+1, k, err)
+		}
+		// A faulty line is kept, so that its key is not called missing as well.
+		if value != "" || err != nil {
+			entries = append(entries, entry{line: i + 1, section: section, key: k, value: value})
+		}
+	}
+	return entries
+}
+
+var closingQuote = map[rune]rune{'"': '"', '\'': '\'', '`': '`', '“': '”', '‘': '’'}
+
+// readValue strips quotes and a trailing comment. In a credential, '#' and ';'
+// start a comment only where a space sets them apart.
+func readValue(raw string, credential bool) (string, error) {
+	if first, size := utf8.DecodeRuneInString(raw); closingQuote[first] != 0 {
+		return readQuoted(raw[size:], closingQuote[first])
+	}
+	if !credential {
+		if at := strings.IndexAny(raw, "#;"); at >= 0 {
+			raw = raw[:at]
+		}
+		return trim(raw), nil
+	}
+	words := strings.FieldsFunc(raw, unicode.IsSpace)
+	switch {
+	case len(words) == 0 || strings.Trim(words[0], "#;") == "":
+		return "", nil
+	case len(words) > 1 && !isComment(words[1]):
+		return "", errors.New("holds a space: remove it, or start a comment with #")
+	default:
+		return trim(words[0]), nil
+	}
+}
+
+// readQuoted reads up to the closing quote. As in the cloud controller's own
+// reader, a backslash within double quotes protects a quote or a backslash.
+func readQuoted(raw string, closing rune) (string, error) {
+	var value strings.Builder
+	for raw != "" {
+		if closing == '"' && (strings.HasPrefix(raw, `\"`) || strings.HasPrefix(raw, `\\`)) {
+			value.WriteByte(raw[1])
+			raw = raw[2:]
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(raw)
+		raw = raw[size:]
+		if r != closing {
+			value.WriteRune(r)
+			continue
+		}
+		if rest := trim(raw); rest != "" && !isComment(rest) {
+			return "", errors.New("has text after its closing quote")
+		}
+		return trim(value.String()), nil
+	}
+	return "", errors.New("has no closing quote")
+}
+
+// mainSection returns the entries of [Global] or, if that sets nothing, of the
+// first section that does. Any other entry may only repeat them: there is no
+// telling which of two sets of keys was meant.
+func mainSection(entries []entry, found *faults) map[key]entry {
+	main := global
+	if len(entries) > 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.section == global }) {
+		main = entries[0].section
+	}
+	chosen := map[key]entry{}
+	for _, e := range entries {
+		if _, ok := chosen[e.key]; !ok && e.section == main {
+			chosen[e.key] = e
+		}
+	}
+	for _, e := range entries {
+		switch first, ok := chosen[e.key]; {
+		case !ok:
+			found.addf("line %d: %s is in another section than the other settings: move it there, or remove it", e.line, e.key)
+			chosen[e.key] = e
+		case e.key.same(first.value, e.value):
+		case first.section == e.section:
+			found.addf("lines %d and %d give %s different values: keep one", first.line, e.line, e.key)
+		default:
+			found.addf("lines %d and %d, in two sections, give %s different values: keep one section", first.line, e.line, e.key)
+		}
+	}
+	return chosen
+}

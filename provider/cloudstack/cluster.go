@@ -1,0 +1,200 @@
+package cloudstack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Cluster is a CKS cluster as one listing showed it.
+type Cluster struct {
+	ID, Name, State string
+	// Managed means CloudManaged, the only type there was before 4.19.
+	Managed bool
+	// Size counts workers, external ones included. A job writes it last.
+	Size, ControlNodes, EtcdNodes int
+	Autoscaling                   bool
+	// MinSize and MaxSize are 0 while autoscaling is off.
+	MinSize, MaxSize int
+	// PerRole means that the server is 4.21 or later, where each role has an offering.
+	PerRole bool
+	// OfferingID is the default. The other two are empty unless set for the role.
+	OfferingID, WorkerOfferingID, ControlOfferingID string
+	// A cluster is owned by a project, or else by an account.
+	ProjectID, Account, DomainID string
+	ZoneName                     string
+	// KubernetesVersion is the name an admin gave the version: free text.
+	KubernetesVersion string
+	VMs               []VM
+}
+
+// VM is a member of a cluster, in any role.
+type VM struct {
+	ID, Name, State string
+	External, Etcd  bool
+	// RootDiskGiB is 0 when unknown.
+	RootDiskGiB int
+}
+
+// allProjects selects every project of the caller.
+var allProjects = param{"projectid", "-1"}
+
+// listAll lets an admin see other accounts' objects. To a user it adds nothing.
+var listAll = param{"listall", "true"}
+
+// Cluster returns one cluster, always with VMs. With no project configured it
+// also looks in the caller's projects, and next time starts where it found it.
+func (c *Client) Cluster(ctx context.Context, id string) (Cluster, error) {
+	if id == "" {
+		return Cluster{}, &Error{Command: listClusters, Kind: BadParameter, Text: "no cluster id was given"}
+	}
+	e := c.endpoint.Load()
+	scopes := [][]param{nil, {allProjects}}
+	switch {
+	case e.settings.ProjectID != "":
+		scopes = [][]param{{{"projectid", e.settings.ProjectID}}}
+	case e.inProjects.Load():
+		scopes = [][]param{{allProjects}, nil}
+	}
+	for _, scope := range scopes {
+		req := request{command: listClusters, params: append([]param{{"id", id}}, scope...), subject: id}
+		clusters, err := list(ctx, c, e, req, "kubernetescluster", decodeCluster)
+		if err != nil {
+			return Cluster{}, err
+		}
+		for _, cluster := range clusters {
+			if !strings.EqualFold(cluster.ID, id) {
+				continue
+			}
+			e.inProjects.Store(scope != nil)
+			if len(cluster.VMs) == 0 {
+				return Cluster{}, noVMs(cluster)
+			}
+			return cluster, nil
+		}
+	}
+	return Cluster{}, &Error{Command: listClusters, Kind: NotFound, Text: fmt.Sprintf(
+		"cluster %s is deleted or not visible to these keys; check the cluster id, and project-id in the cloud-config", name(id))}
+}
+
+func noVMs(cluster Cluster) *Error {
+	text := fmt.Sprintf("cluster %s, in state %s, is listed without VMs", cluster.ID, cluster.State)
+	if !cluster.Managed {
+		text += "; it is ExternalManaged, and CKS scales only CloudManaged clusters"
+	}
+	return &Error{Command: listClusters, Kind: ServerFault, Text: text}
+}
+
+// Clusters returns the clusters of the configured project or, without one, all
+// that the keys can see.
+func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
+	e := c.endpoint.Load()
+	// Whether a listing of projects includes the caller's own clusters depends
+	// on the release, so both are asked for.
+	scopes := [][]param{{listAll}, {listAll, allProjects}}
+	if e.settings.ProjectID != "" {
+		scopes = [][]param{{{"projectid", e.settings.ProjectID}}}
+	}
+	var all []Cluster
+	seen := map[string]bool{}
+	for _, scope := range scopes {
+		clusters, err := list(ctx, c, e, request{command: listClusters, params: scope}, "kubernetescluster", decodeCluster)
+		if err != nil {
+			return nil, err
+		}
+		for _, cluster := range clusters {
+			if !seen[cluster.ID] {
+				seen[cluster.ID] = true
+				all = append(all, cluster)
+			}
+		}
+	}
+	return all, nil
+}
+
+func decodeCluster(d *decoder) (Cluster, error) {
+	var (
+		c                                              Cluster
+		clusterType                                    string
+		size, control, masters, etcd, minSize, maxSize number
+		autoscaling                                    flag
+	)
+	names := map[string]*string{
+		"id": &c.ID, "name": &c.Name, "state": &c.State, "clustertype": &clusterType,
+		"serviceofferingid": &c.OfferingID, "workerofferingid": &c.WorkerOfferingID, "controlofferingid": &c.ControlOfferingID,
+		"projectid": &c.ProjectID, "account": &c.Account, "domainid": &c.DomainID,
+		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion,
+	}
+	numbers := map[string]*number{
+		"size": &size, "controlnodes": &control, "masternodes": &masters, "etcdnodes": &etcd, "minsize": &minSize, "maxsize": &maxSize,
+	}
+	err := d.object(func(key string) error {
+		switch {
+		case names[key] != nil:
+			var n name
+			err := d.value(&n)
+			*names[key] = n.String()
+			return err
+		case numbers[key] != nil:
+			return d.value(numbers[key])
+		case key == "autoscalingenabled":
+			return d.value(&autoscaling)
+		case key == "virtualmachines":
+			return d.array(func() error { return c.decodeVM(d) })
+		default:
+			return d.skip()
+		}
+	})
+	if err != nil {
+		return Cluster{}, err
+	}
+	c.Managed = clusterType == "" || clusterType == "CloudManaged"
+	if c.ID == "" || c.State == "" || c.Managed && (!size.set || !control.set && !masters.set) {
+		return Cluster{}, errors.New("a cluster lacks its id, state, size or number of control nodes")
+	}
+	c.Size, c.ControlNodes, c.EtcdNodes = size.n, cmp.Or(control.n, masters.n), etcd.n
+	c.Autoscaling, c.MinSize, c.MaxSize = autoscaling.on, minSize.n, maxSize.n
+	c.PerRole = c.PerRole || etcd.set || c.WorkerOfferingID != "" || c.ControlOfferingID != ""
+	return c, nil
+}
+
+func (c *Cluster) decodeVM(d *decoder) error {
+	var vm struct {
+		ID       name     `json:"id"`
+		Name     name     `json:"name"`
+		State    name     `json:"state"`
+		External flag     `json:"isexternalnode"`
+		Etcd     flag     `json:"isetcdnode"`
+		RootDisk rootDisk `json:"details"`
+	}
+	if err := d.value(&vm); err != nil {
+		return err
+	}
+	id := vm.ID.String()
+	if id == "" {
+		return errors.New("a VM lacks its id")
+	}
+	// From 4.21 every VM carries both flags, true or false; before, neither.
+	c.PerRole = c.PerRole || vm.External.set || vm.Etcd.set
+	c.VMs = append(c.VMs, VM{
+		ID: id, Name: vm.Name.String(), State: vm.State.String(),
+		External: vm.External.on, Etcd: vm.Etcd.on, RootDiskGiB: int(vm.RootDisk),
+	})
+	return nil
+}
+
+// rootDisk is read from a VM's details, which its owner can fill with anything.
+type rootDisk int
+
+func (r *rootDisk) UnmarshalJSON(data []byte) error {
+	var details struct {
+		Size number `json:"rootdisksize"`
+	}
+	if json.Unmarshal(data, &details) == nil {
+		*r = rootDisk(details.Size.n)
+	}
+	return nil
+}

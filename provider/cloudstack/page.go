@@ -1,0 +1,58 @@
+package cloudstack
+
+import (
+	"context"
+	"slices"
+	"strconv"
+)
+
+// maxPages ends the listing of a server whose count never stops growing.
+const maxPages = 1000
+
+// page is one reply to a list command.
+type page[T any] struct {
+	key     string
+	element func(*decoder) (T, error)
+	count   number
+	items   []T
+}
+
+func (p *page[T]) reset() { p.count, p.items = number{}, nil }
+
+func (p *page[T]) check() error { return nil }
+
+func (p *page[T]) field(d *decoder, key string) error {
+	switch key {
+	case "count":
+		return d.value(&p.count)
+	case p.key:
+		return d.array(func() error {
+			item, err := p.element(d)
+			p.items = append(p.items, item)
+			return err
+		})
+	default:
+		return d.skip()
+	}
+}
+
+// list returns the items of every page. The first call names no page size: the
+// server refuses one above its own, which only the first page's length reveals.
+func list[T any](ctx context.Context, c *Client, e *endpoint, req request, key string, element func(*decoder) (T, error)) ([]T, error) {
+	p := &page[T]{key: key, element: element}
+	if err := c.read(ctx, e, req, p); err != nil {
+		return nil, err
+	}
+	items, size, params := p.items, len(p.items), slices.Clip(req.params)
+	for next := 2; len(items) < p.count.n; next++ {
+		if len(p.items) == 0 || next > maxPages {
+			return nil, &Error{Command: req.command, Kind: ServerFault, Text: "the listing's pages do not add up to its count"}
+		}
+		req.params = append(params, param{"page", strconv.Itoa(next)}, param{"pagesize", strconv.Itoa(size)}) //nolint:gocritic // Each page starts from the same parameters.
+		if err := c.read(ctx, e, req, p); err != nil {
+			return nil, err
+		}
+		items = append(items, p.items...)
+	}
+	return items, nil
+}
