@@ -1,0 +1,95 @@
+package sim
+
+import (
+	"crypto/hmac"
+	"crypto/sha1" //nolint:gosec // CloudStack signs with HMAC-SHA1.
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+var errCredentials = &apiError{code: 401, text: "unable to verify user credentials and/or request signature"}
+
+func throttled(wait time.Duration) *apiError {
+	return &apiError{429, 9999, fmt.Sprintf("The given user has reached his/her account api limit, please retry after [%d] ms.", wait.Milliseconds())}
+}
+
+// admit makes the server's checks in its order: role and throttle come before
+// the signature.
+func (c *Cloud) admit(r *request) *apiError {
+	strict := c.cfg.EnforcePOST && c.release.canEnforcePOST()
+	reads := strings.HasPrefix(r.command, "list") || strings.HasPrefix(r.command, "query")
+	if strict && !reads && r.method != http.MethodPost {
+		return &apiError{code: 400, text: fmt.Sprintf("State changing command %s needs to be sent using POST request", r.command)}
+	}
+	if commands[r.command] == nil || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
+		return errCredentials
+	}
+	if !c.allows(r.command) {
+		return &apiError{432, 9999, fmt.Sprintf("The API [%s] does not exist or is not available for the account Account [{\"accountName\":\"%s\"}].", r.command, c.caller())}
+	}
+	if c.cfg.Throttle > 0 {
+		if time.Since(c.window) >= time.Second {
+			c.window, c.inWindow = time.Now(), 0
+		}
+		if c.inWindow++; c.inWindow > c.cfg.Throttle {
+			return throttled(time.Second - time.Since(c.window))
+		}
+	}
+	if r.signature != signature(r.raw, c.cfg.SecretKey) {
+		return errCredentials
+	}
+	return nil
+}
+
+func (c *Cloud) inTime(r *request, strict bool) bool {
+	if r.params.Get("signatureversion") != "3" {
+		return !strict
+	}
+	expires, err := time.Parse(time.RFC3339, r.params.Get("expires"))
+	if err != nil {
+		expires, err = time.Parse(timeLayout, r.params.Get("expires"))
+	}
+	left := expires.Sub(c.now())
+	return err == nil && left >= 0 && (!strict || left <= 15*time.Minute)
+}
+
+func (c *Cloud) hasProjectRole() bool {
+	return c.cfg.Role == RoleProject || c.cfg.Role == RoleDefault && c.cfg.Project && c.release.hasProjectRole()
+}
+
+// caller is the account that the keys belong to.
+func (c *Cloud) caller() string {
+	if c.cfg.Project {
+		return "kubeadmin-" + c.projectID[:8]
+	}
+	return accountName
+}
+
+var projectRole = []string{"listKubernetesClusters", "listVirtualMachines", "queryAsyncJobResult", scaleCommand}
+
+func (c *Cloud) allows(command string) bool {
+	return !slices.Contains(c.cfg.Deny, command) &&
+		(!c.hasProjectRole() || slices.Contains(projectRole, command) || slices.Contains(c.cfg.Allow, command))
+}
+
+// asJava turns Go's query escaping into that of Java's URLEncoder.
+var asJava = strings.NewReplacer("+", "%20", "%2A", "*", "~", "%7E")
+
+// signature sorts names before it lower-cases them, and does not encode them.
+func signature(params url.Values, secret string) string {
+	pairs := make([]string, 0, len(params))
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		if !strings.EqualFold(name, "signature") {
+			pairs = append(pairs, name+"="+asJava.Replace(url.QueryEscape(params.Get(name))))
+		}
+	}
+	mac := hmac.New(sha1.New, []byte(secret))
+	mac.Write([]byte(strings.ToLower(strings.Join(pairs, "&"))))
+	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
+}

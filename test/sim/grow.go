@@ -1,0 +1,88 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+)
+
+func (s *scaling) grow(n int) error {
+	s.begin()
+	batch, err := s.provision(n)
+	if err == nil {
+		err = s.admit(batch)
+	}
+	var uncaught uncaughtError
+	if err != nil && s.cloud.release.rollsBack() && !errors.As(err, &uncaught) {
+		for _, m := range batch {
+			if s.wait(0) != nil || s.destroy(m) != nil {
+				return errInterrupted
+			}
+		}
+	}
+	return err
+}
+
+// provision starts VMs one at a time. Whether quota or capacity stops it, the
+// cause is dropped from the error.
+func (s *scaling) provision(n int) ([]*machine, error) {
+	k, c := s.cluster, s.cloud
+	text := s.failure("unable to provision node VM in the cluster")
+	var batch []*machine
+	for range n {
+		if err := s.pass(StepCreateVM, 0, text); err != nil {
+			return batch, err
+		}
+		if c.checkQuota(1, k.offeringFor(Worker), len(resourceTypes)) != nil {
+			return batch, errors.New(text)
+		}
+		m := k.createVM(Worker, k.workerName())
+		batch = append(batch, m)
+		s.Added = append(s.Added, m.VM)
+		if !c.hostsCanStart(1) {
+			return batch, errors.New(text)
+		}
+		m.State = VMStarting
+		if err := s.pass(StepStartVM, c.cfg.Timing.VMStart, text); err != nil {
+			m.State = VMStopped
+			return batch, err
+		}
+		k.powerOn(m)
+	}
+	return batch, nil
+}
+
+// admit lets a started batch join, and waits for the whole cluster to be Ready.
+func (s *scaling) admit(batch []*machine) error {
+	k, c := s.cluster, s.cloud
+	if err := s.rebuildRules(); err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Failed to attach binaries ISO for VM : %s in the Kubernetes cluster name: %s", batch[0].Name, k.spec.Name)
+	if err := s.pass(StepAttachISO, 0, text); err != nil {
+		return err
+	}
+	for _, m := range batch {
+		m.hasISO = true
+		if k.takeJobFault(StepJoin) == nil {
+			c.spawn(func() { k.join(m) })
+		}
+	}
+	text = fmt.Sprintf("Scaling unsuccessful for Kubernetes cluster : %s as it does not have desired number of nodes in ready state", k.spec.Name)
+	if err := s.pass(StepReady, 0, text); err != nil {
+		return err
+	}
+	err := errors.New(text)
+	for !s.timedOut() {
+		if k.allReady(s.ctx, s.target+k.spec.ControlNodes+k.spec.EtcdNodes) {
+			err = nil
+			break
+		}
+		if s.wait(c.cfg.Timing.ReadyPoll) != nil {
+			return errInterrupted
+		}
+	}
+	for _, m := range batch {
+		m.hasISO = false
+	}
+	return err
+}

@@ -1,0 +1,108 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	startCommand   = "startKubernetesCluster"
+	stopCommand    = "stopKubernetesCluster"
+	upgradeCommand = "upgradeKubernetesCluster"
+)
+
+func (k *Cluster) operable(verb string) error {
+	switch {
+	case k.state == Destroyed:
+		return errNoCluster
+	case k.spec.ExternalManaged:
+		return k.unmanaged(verb)
+	}
+	return nil
+}
+
+// start ends with "succeeded" whatever the state was, which frees a cluster from
+// Scaling and, from 4.21, from Alert. It never repairs size.
+func (j *job) start() error {
+	k, c := j.cluster, j.cloud
+	if err := k.operable("Start"); err != nil || k.state == Running || k.state == Starting {
+		return err
+	}
+	k.move(Starting, Created, Stopped)
+	for _, m := range slices.Clone(k.vms) {
+		if m.State != VMStopped {
+			continue
+		}
+		if !c.hostsCanStart(1) {
+			k.operationFailed()
+			return fmt.Errorf("Failed to start all VMs in Kubernetes cluster : %s", k.spec.Name)
+		}
+		m.State = VMStarting
+		if err := j.wait(c.cfg.Timing.VMStart); err != nil {
+			m.State = VMStopped
+			return err
+		}
+		if m.State == VMStarting {
+			k.powerOn(m)
+		}
+	}
+	k.operationSucceeded()
+	return nil
+}
+
+func (j *job) stop() error {
+	k := j.cluster
+	if err := k.operable("Stop"); err != nil || k.state == Stopped || k.state == Stopping {
+		return err
+	}
+	k.move(Stopping, Starting, Running, Alert)
+	for _, m := range slices.Clone(k.vms) {
+		if err := j.wait(j.cloud.cfg.Timing.Expunge); err != nil {
+			return err
+		}
+		if m.State == VMRunning {
+			k.powerOff(m, VMStopped)
+		}
+	}
+	if err := j.wait(0); err != nil {
+		return err
+	}
+	k.operationSucceeded()
+	return nil
+}
+
+// upgrade drains, upgrades and uncordons each Node in turn. It does not check
+// that the version is a legal next one.
+func (j *job) upgrade(version string) error {
+	k, c := j.cluster, j.cloud
+	if err := k.operable("Upgrade"); err != nil {
+		return err
+	}
+	if k.state != Running {
+		return fmt.Errorf("Kubernetes cluster : %s is not in running state", k.spec.Name)
+	}
+	k.state = Upgrading
+	for _, m := range slices.Clone(k.vms) {
+		if m.Role == Etcd {
+			continue
+		}
+		node := strings.ToLower(m.Name)
+		err := j.drain(node)
+		if err == nil && j.wait(c.cfg.Timing.Upgrade) == nil {
+			c.unlocked(func() { err = k.spec.Kubernetes.Uncordon(j.ctx, node) })
+		}
+		if err = cmp.Or(j.wait(0), err); err != nil {
+			if j.ctx.Err() == nil {
+				k.operationFailed()
+			}
+			return fmt.Errorf("Failed to upgrade Kubernetes cluster : %s, unable to drain Kubernetes node on VM : %s", k.spec.Name, m.Name)
+		}
+		m.KubernetesVersion = version
+	}
+	k.version = version
+	c.versionID(version)
+	k.operationSucceeded()
+	return nil
+}

@@ -1,0 +1,159 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// list pages items. An empty list has no count, and a page past the end has
+// nothing else.
+func list[T any](c *Cloud, r *request, key string, items []T, render func(T, *document)) func(*document) {
+	page, size := r.number("page"), r.number("pagesize")
+	from, to := 0, c.cfg.PageSize
+	switch {
+	case r.err != nil:
+	case size != nil && *size == -1 && page == nil:
+		to = len(items)
+	case size != nil && *size == -1:
+		r.invalid("Can't specify \"page\" parameter when pagesize is -1")
+	case page != nil && size == nil:
+		r.invalid("\"pagesize\" parameter is required when \"page\" is specified")
+	case page == nil && size != nil:
+		r.invalid("\"page\" parameter is required when \"pagesize\" is specified")
+	case size != nil && *size > c.cfg.PageSize:
+		r.invalid("Page size can't exceed max allowed page size value: %d", c.cfg.PageSize)
+	case size != nil:
+		from = max(*page-1, 0) * max(*size, 0)
+		to = from + max(*size, 0)
+	}
+	return func(d *document) {
+		if len(items) > 0 {
+			d.number("count", len(items))
+		}
+		if shown := items[min(from, len(items)):min(to, len(items))]; len(shown) > 0 {
+			d.open(key, '[')
+			for _, item := range shown {
+				render(item, d)
+			}
+			d.close(']')
+		}
+	}
+}
+
+// sees reports whether the owner's things are in a list's scope. A project's
+// are hidden without projectid, even when asked for by id.
+func (c *Cloud) sees(r *request) bool {
+	project := r.id("projectid", func(id string) bool { return id == "-1" || c.cfg.Project && id == c.projectID })
+	if c.cfg.Project {
+		return project != ""
+	}
+	return project == "" || r.flag("listall")
+}
+
+// matches compares as the database does, without regard to case.
+func (r *request) matches(param, value string) bool {
+	wanted, ok := r.params[param]
+	return !ok || strings.EqualFold(wanted[0], value)
+}
+
+func (r *request) matchesName(name string) bool {
+	keyword := r.params.Get("keyword")
+	return r.matches("name", name) && (keyword == "" || strings.Contains(strings.ToLower(name), strings.ToLower(keyword)))
+}
+
+func (c *Cloud) listClusters(r *request) func(*document) {
+	id, visible := r.id("id", c.knowsCluster), c.sees(r)
+	found := slices.DeleteFunc(slices.Clone(c.clusters), func(k *Cluster) bool {
+		return !visible || k.state == Destroyed || id != "" && id != k.spec.ID || !r.matchesName(k.spec.Name) ||
+			!r.matches("state", string(k.state)) || c.release.hasClusterType() && !r.matches("clustertype", k.clusterType())
+	})
+	return list(c, r, "kubernetescluster", found, (*Cluster).render)
+}
+
+func (c *Cloud) listVMs(r *request) func(*document) {
+	id, ids, visible := r.id("id", c.knowsVM), r.ids("ids", c.knowsVM), c.sees(r)
+	if id != "" && ids != nil {
+		r.invalid("Specify either id or ids but not both parameters")
+	} else if id != "" {
+		ids = []string{id}
+	}
+	var found []*machine
+	for _, k := range c.clusters {
+		vms := k.vms
+		if ids != nil {
+			vms = k.named(ids)
+		}
+		for _, m := range vms {
+			if visible && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
+				found = append(found, m)
+			}
+		}
+	}
+	nics, offering := r.wants("nics"), r.wants("servoff")
+	return list(c, r, "virtualmachine", found, func(m *machine, d *document) {
+		d.open("", '{')
+		c.renderVM(d, m, nics, offering)
+		d.close('}')
+	})
+}
+
+func (r *request) wants(detail string) bool {
+	details := strings.Split(r.params.Get("details"), ",")
+	return !r.params.Has("details") || slices.Contains(details, "all") || slices.Contains(details, detail)
+}
+
+// listAccounts shows the caller's own account, whose limits say nothing of a project's.
+func (c *Cloud) listAccounts(r *request) func(*document) {
+	var found []string
+	if r.id("id", func(id string) bool { return id == c.accountID }); r.matchesName(c.caller()) {
+		found = append(found, c.caller())
+	}
+	return list(c, r, "account", found, func(name string, d *document) {
+		d.open("", '{')
+		d.text("id", c.accountID)
+		d.text("name", name)
+		d.number("accounttype", 0)
+		d.text("domainid", c.domainID)
+		d.text("domain", domainName)
+		if r.wants("resource") && c.cfg.Project {
+			renderQuota(d, Resources{20, 40, 40960, 20, 200}, Resources{})
+		} else if r.wants("resource") {
+			renderQuota(d, c.cfg.Quota, c.usage())
+		}
+		d.text("state", "enabled")
+		d.close('}')
+	})
+}
+
+func (c *Cloud) listProjects(r *request) func(*document) {
+	var found []string
+	if r.id("id", func(id string) bool { return c.cfg.Project && id == c.projectID }); c.cfg.Project && r.matchesName(projectName) {
+		found = append(found, projectName)
+	}
+	return list(c, r, "project", found, func(name string, d *document) {
+		d.open("", '{')
+		d.text("id", c.projectID)
+		d.text("name", name)
+		d.text("domainid", c.domainID)
+		d.text("domain", domainName)
+		d.text("state", "Active")
+		if r.wants("resource") {
+			renderQuota(d, c.cfg.Quota, c.usage())
+		}
+		d.close('}')
+	})
+}
+
+// renderQuota writes limits as strings and totals as numbers, as the server does.
+func renderQuota(d *document, limits, usage Resources) {
+	for i, resource := range resourceTypes {
+		limit, available, used := "Unlimited", "Unlimited", usage.amounts()[i]
+		if n := limits.amounts()[i]; n > 0 {
+			limit, available = strconv.Itoa(n), strconv.Itoa(n-used)
+		}
+		d.text(resource.field+"limit", limit)
+		d.number(resource.field+"total", used)
+		d.text(resource.field+"available", available)
+	}
+}

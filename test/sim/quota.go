@@ -1,0 +1,75 @@
+package sim
+
+import "fmt"
+
+func (r Resources) plus(n int, o Offering) Resources {
+	return Resources{r.VMs + n, r.CPUs + n*o.CPUs, r.MemoryMB + n*o.MemoryMB, r.Volumes + n, r.PrimaryStorageGB + n*o.RootDiskGB}
+}
+
+// resourceTypes names the amounts, as errors and as replies spell them.
+var resourceTypes = [...]struct{ name, field string }{
+	{"user_vm", "vm"}, {"cpu", "cpu"}, {"memory", "memory"}, {"volume", "volume"}, {"primary_storage", "primarystorage"},
+}
+
+// computeTypes is how many of resourceTypes 4.22.1 checks before a job starts.
+const computeTypes = 3
+
+func (r Resources) amounts() [len(resourceTypes)]int {
+	return [...]int{r.VMs, r.CPUs, r.MemoryMB, r.Volumes, r.PrimaryStorageGB}
+}
+
+// Usage is what counts against the quota now: every VM, and Config.OtherUsage.
+func (c *Cloud) Usage() Resources {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.usage()
+}
+
+func (c *Cloud) usage() Resources {
+	used := c.cfg.OtherUsage
+	for _, k := range c.clusters {
+		for _, m := range k.vms {
+			used = used.plus(1, m.Offering)
+		}
+	}
+	return used
+}
+
+// checkQuota tries n more VMs against the first types of resourceTypes.
+func (c *Cloud) checkQuota(n int, o Offering, types int) error {
+	if c.cfg.Quota == (Resources{}) && c.cfg.DomainQuota == (Resources{}) {
+		return nil
+	}
+	owner := "Account Name = " + accountName
+	if c.cfg.Project {
+		owner = "Project Name = " + projectName
+	}
+	used, wanted := c.usage().amounts(), Resources{}.plus(n, o).amounts()
+	for i, resource := range resourceTypes[:types] {
+		if limit := c.cfg.Quota.amounts()[i]; limit > 0 && used[i]+wanted[i] > limit {
+			return fmt.Errorf("Maximum amount of resources of Type = '%s', tag = 'null' for %s in Domain Id = 2 is exceeded: "+
+				"Account Resource Limit = %d, Current Account Resource Amount = %d, Current Account Resource Reservation = 0, Requested Resource Amount = %d.",
+				resource.name, owner, limit, used[i], wanted[i])
+		}
+		if limit := c.cfg.DomainQuota.amounts()[i]; limit > 0 && used[i]+wanted[i] > limit {
+			return fmt.Errorf("Maximum domain resource limits of Type '%s' for Domain Id = 2 is exceeded: "+
+				"Domain Resource Limit = %d, Current Domain Resource Amount = %d, Current Resource Reservation = 0, Requested Resource Amount = %d.",
+				resource.name, limit, used[i], wanted[i])
+		}
+	}
+	return nil
+}
+
+func (c *Cloud) hostsCanStart(n int) bool {
+	if c.cfg.HostCapacity == 0 {
+		return true
+	}
+	for _, k := range c.clusters {
+		for _, m := range k.vms {
+			if m.State != VMStopped {
+				n++
+			}
+		}
+	}
+	return n <= c.cfg.HostCapacity
+}

@@ -1,0 +1,178 @@
+package sim
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	accountName = "tenant"
+	projectName = "platform"
+	domainName  = "customers"
+	zoneName    = "zone1"
+)
+
+func (k *Cluster) clusterType() string {
+	if k.spec.ExternalManaged {
+		return "ExternalManaged"
+	}
+	return "CloudManaged"
+}
+
+func (c *Cloud) renderPlace(d *document) {
+	if c.cfg.Project {
+		d.text("projectid", c.projectID)
+		d.text("project", projectName)
+	} else {
+		d.text("account", accountName)
+	}
+	d.text("domainid", c.domainID)
+	d.text("domain", domainName)
+	d.text("zoneid", c.zoneID)
+	d.text("zonename", zoneName)
+}
+
+func (k *Cluster) render(d *document) {
+	c := k.cloud
+	*d = slices.Grow(*d, 1024*(len(k.vms)+1))
+	d.open("", '{')
+	d.text("id", k.spec.ID)
+	d.text("name", k.spec.Name)
+	c.renderPlace(d)
+	d.text("serviceofferingid", k.offering.ID)
+	d.text("serviceofferingname", k.offering.Name)
+	if c.release.hasNodeRoles() {
+		for _, role := range []VMRole{Worker, Control, Etcd} {
+			if o, ok := k.roleOffering[role]; ok {
+				d.text(string(role)+"offeringid", o.ID)
+				d.text(string(role)+"offeringname", o.Name)
+			}
+		}
+		d.number("etcdnodes", k.spec.EtcdNodes)
+		d.raw("etcdips", "{}")
+	}
+	d.text("templateid", c.templateID)
+	d.text("networkid", c.networkID)
+	d.text("kubernetesversionid", c.versionID(k.version))
+	d.text("kubernetesversionname", k.version)
+	d.number("masternodes", k.spec.ControlNodes)
+	d.number("controlnodes", k.spec.ControlNodes)
+	d.number("size", k.size)
+	d.text("state", string(k.state))
+	total := Resources{}.plus(k.size, k.offeringFor(Worker)).plus(k.spec.ControlNodes, k.offeringFor(Control)).plus(k.spec.EtcdNodes, k.offeringFor(Etcd))
+	d.text("cpunumber", strconv.Itoa(total.CPUs))
+	d.text("memory", strconv.Itoa(total.MemoryMB))
+	d.text("endpoint", "https://192.0.2.10:6443/")
+	k.renderVMs(d)
+	d.flag("autoscalingenabled", k.maxSize > 0)
+	if k.maxSize > 0 {
+		d.number("minsize", k.minSize)
+		d.number("maxsize", k.maxSize)
+	}
+	if c.release.hasClusterType() {
+		d.text("clustertype", k.clusterType())
+	}
+	d.time("created", k.created)
+	d.flag("hasannotations", false)
+	d.close('}')
+}
+
+// renderVMs shows neither an offering nor which VMs are control nodes.
+func (k *Cluster) renderVMs(d *document) {
+	c, vms := k.cloud, k.vms
+	if c.release.listsVMsUnordered() {
+		vms = slices.SortedFunc(slices.Values(vms), func(a, b *machine) int { return strings.Compare(a.ID, b.ID) })
+	}
+	d.open("virtualmachines", '[')
+	for _, m := range vms {
+		d.open("", '{')
+		if c.release.hasNodeRoles() {
+			d.flag("isexternalnode", m.Role == External)
+			d.flag("isetcdnode", m.Role == Etcd)
+			d.text("kubernetesnodeversion", m.KubernetesVersion)
+		}
+		c.renderVM(d, m, true, false)
+		d.close('}')
+	}
+	d.close(']')
+}
+
+func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
+	d.text("id", m.ID)
+	d.text("name", m.Name)
+	d.text("displayname", m.Name)
+	c.renderPlace(d)
+	d.time("created", m.Created)
+	d.text("state", string(m.State))
+	d.flag("haenable", false)
+	if offering {
+		d.text("serviceofferingid", m.Offering.ID)
+		d.text("serviceofferingname", m.Offering.Name)
+		d.number("cpunumber", m.Offering.CPUs)
+		d.number("cpuspeed", 2000)
+		d.number("memory", m.Offering.MemoryMB)
+		if m.Offering.GPUs > 0 && c.release.hasNodeRoles() {
+			d.text("gpucardname", "Simulated GPU")
+			d.number("gpucount", m.Offering.GPUs)
+		}
+	}
+	d.raw("securitygroup", "[]")
+	d.open("nic", '[')
+	if nics {
+		d.open("", '{')
+		d.text("id", m.nicID)
+		d.text("networkid", c.networkID)
+		d.text("ipaddress", m.Address)
+		d.raw("netmask", `"255.0.0.0","gateway":"10.0.0.1","traffictype":"Guest","type":"Isolated","isdefault":true,"secondaryip":[]`)
+		d.close('}')
+	}
+	d.close(']')
+	d.text("hypervisor", c.cfg.Hypervisor)
+	d.open("details", '{')
+	d.text("rootdisksize", strconv.Itoa(m.Offering.RootDiskGB))
+	d.close('}')
+	if c.release.hasVMType() && m.Role != External {
+		d.text("vmtype", "cksnode")
+	}
+	d.raw("tags", "[]")
+}
+
+// render gives no jobinstanceid: nothing links a scale job to its cluster.
+func (j *job) render(d *document) {
+	c := j.cloud
+	d.text("accountid", c.accountID)
+	d.text("userid", c.userID)
+	d.text("cmd", commandClass(j.Command))
+	status, code := 2, 530
+	switch j.Outcome {
+	case Pending:
+		status, code = 0, 0
+	case Succeeded:
+		status, code = 1, 0
+		d.text("jobresulttype", "object")
+		if j.Command == stopCommand {
+			d.raw("jobresult", `{"success":true}`)
+			break
+		}
+		d.open("jobresult", '{')
+		d.key("kubernetescluster")
+		*d = append(*d, j.result...)
+		d.close('}')
+	case Failed:
+		d.text("jobresulttype", "object")
+		d.open("jobresult", '{')
+		d.number("errorcode", 530)
+		d.text("errortext", j.Error)
+		d.close('}')
+	case Interrupted:
+	}
+	d.number("jobstatus", status)
+	d.number("jobprocstatus", 0)
+	d.number("jobresultcode", code)
+	d.time("created", j.Submitted.Add(c.cfg.ClockSkew))
+	if j.Outcome != Pending {
+		d.time("completed", j.Ended.Add(c.cfg.ClockSkew))
+	}
+	d.text("jobid", j.ID)
+}

@@ -1,0 +1,93 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (s *scaling) shrink() error {
+	s.begin()
+	victims, err := s.victims()
+	if err != nil {
+		return err
+	}
+	for _, m := range slices.Backward(victims) {
+		if err := s.remove(m); err != nil {
+			return err
+		}
+		if s.timedOut() {
+			return fmt.Errorf("Scaling Kubernetes cluster %s failed, scaling action timed out", s.cluster.spec.Name)
+		}
+	}
+	return s.rebuildRules()
+}
+
+// victims are the named VMs, or else the newest, whatever runs on them.
+func (s *scaling) victims() ([]*machine, error) {
+	k, release := s.cluster, s.cloud.release
+	if s.Request.NodeIDs != nil {
+		return slices.DeleteFunc(k.named(s.Request.NodeIDs), func(m *machine) bool { return m.Role == External }), nil
+	}
+	vms, keep := slices.Clone(k.vms), k.spec.ControlNodes+s.target
+	if release.hasNodeRoles() {
+		vms = slices.DeleteFunc(vms, func(m *machine) bool { return m.Role != Worker })
+		if keep--; !release.miscountsShrink() {
+			keep = min(s.target, len(vms))
+		}
+	}
+	if keep > len(vms) {
+		return nil, uncaughtError(fmt.Sprintf("fromIndex(%d) > toIndex(%d)", keep, len(vms)))
+	}
+	return vms[keep:], nil
+}
+
+func (s *scaling) remove(m *machine) error {
+	k, c := s.cluster, s.cloud
+	node := strings.ToLower(m.Name)
+	text := fmt.Sprintf("Scaling failed for Kubernetes cluster %s, failed to remove Kubernetes node: %s running on VM : %s", k.spec.Name, m.Name, m.Name)
+	if err := s.pass(StepDrain, c.cfg.Timing.Drain, text); err != nil {
+		return err
+	}
+	// kubectl 1.31 dropped --delete-local-data, and exits before it cordons.
+	if c.release.drainsWithOldFlag() && minorOf(k.version) >= 31 || s.drain(node) != nil {
+		return errors.New(text)
+	}
+	if err := s.pass(StepDeleteNode, 0, text); err != nil {
+		return err
+	}
+	var err error
+	c.unlocked(func() { err = k.spec.Kubernetes.DeleteNode(s.ctx, node) })
+	if err != nil {
+		return errors.New(text)
+	}
+	m.Joined = m.Joined && m.NodeName != node
+	text = fmt.Sprintf("Scaling Kubernetes cluster %s failed, unable to expunge VM '%s'.", k.spec.Name, m.Name)
+	if err := s.pass(StepExpunge, 0, text); err != nil {
+		return err
+	}
+	return s.destroy(m)
+}
+
+// drain gives up at once if kubectl fails, and tries once more if it times out.
+func (j *job) drain(node string) (err error) {
+	c := j.cloud
+	for range 2 {
+		ctx, cancel := context.WithTimeout(j.ctx, c.cfg.Timing.DrainTimeout)
+		c.unlocked(func() { err = j.cluster.spec.Kubernetes.Drain(ctx, node) })
+		timedOut := ctx.Err() != nil
+		cancel()
+		if err == nil || !timedOut || j.wait(c.cfg.Timing.DrainRetry) != nil {
+			break
+		}
+	}
+	return cmp.Or(j.wait(0), err)
+}
+
+func minorOf(kubernetesVersion string) (minor int) {
+	_, _ = fmt.Sscanf(kubernetesVersion, "1.%d", &minor) // Anything else counts as old.
+	return minor
+}
