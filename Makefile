@@ -11,7 +11,7 @@ export PATH := $(TOOLS_DIR)/bin:$(PATH)
 packages = $$(go list -e -test -f '{{.ImportPath}} {{.Deps}}' ./... | \
 	awk '/test\/controlplane/ == $(1) && sub(/\.test$$/, "", $$1) { print $$1 }')
 
-.PHONY: help build tools test unit e2e demo soak fuzz bench lint vet generate manifests verify image dist
+.PHONY: help build tools test unit race e2e demo soak fuzz bench lint vet generate manifests verify image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
@@ -27,6 +27,9 @@ test: unit ## Run every test, one control plane at a time
 
 unit: ## Run the tests that need no control plane
 	go test -timeout 20m $(call packages,0)
+
+race: ## Run the product's tests and the model under the race detector; needs a C compiler
+	CGO_ENABLED=1 go test -race -p 1 -timeout 30m ./cmd/... ./externalgrpc/... ./internal/... ./provider/... ./test/model
 
 e2e: ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH adds the stock autoscaler
 	go test -count 1 -timeout 60m -v ./test/e2e
@@ -57,10 +60,11 @@ manifests: ## Render the manifests; takes IMAGE, KUBE_VERSION, MIN, MAX and OUT
 	IMAGE='$(IMAGE)' KUBE_VERSION='$(KUBE_VERSION)' MIN='$(MIN)' MAX='$(MAX)' OUT='$(OUT)' deploy/render.sh
 
 verify: ## Fail if a generated file or go.mod is out of date
-	@hack/verify.sh
+	hack/verify.sh
+	go mod tidy -diff
 
 image: ## Build the image IMAGE with BUILDER (docker, podman or buildah)
 	$(BUILDER) build --build-arg VERSION='$(VERSION)' -t '$(or $(IMAGE),cks-autoscaler:$(VERSION))' $(BUILD_FLAGS) .
 
-dist: ## Build a release into dist/; takes IMAGE, VERSION, PLATFORMS, KUBE_VERSION and OUT
-	@IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' KUBE_VERSION='$(KUBE_VERSION)' OUT='$(OUT)' hack/dist.sh
+dist: ## Build a release into dist/; takes IMAGE, VERSION, PLATFORMS and OUT
+	@IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' OUT='$(OUT)' hack/dist.sh
