@@ -1,0 +1,236 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const (
+	labelWidth = 12
+	stateWidth = len(provider.WorkerNotReady)
+	maxField   = 253
+	maxText    = 1000
+)
+
+// page collects lines. Whatever is not a constant goes through terminal.Clean:
+// the account quotes CloudStack, and anyone who may edit a ConfigMap can write it.
+type page struct {
+	screen terminal.Screen
+	now    time.Time
+	lines  []string
+}
+
+func render(s provider.Status, screen terminal.Screen, now time.Time) []string {
+	p := &page{screen: screen, now: now}
+	p.summary(s)
+	p.gates(s.Gates)
+	p.placeholders(s.Placeholders)
+	p.outcomes(s.Outcomes)
+	// Workers come last: there may be more of them than a watched screen holds.
+	p.workers(s)
+	p.strangers(s.Strangers)
+	return p.lines
+}
+
+func (p *page) summary(s provider.Status) {
+	if Stale(s, p.now) {
+		p.field("Stale", terminal.Red, "The provider last reported %s, so all below may be out of date. Run cks-autoscaler doctor.", p.ago(s.UpdatedAt))
+	}
+	if s.Problem != "" {
+		p.field("Problem", terminal.Red, "%s", s.Problem)
+	}
+	if c := s.Cluster; c.ID != "" {
+		style := terminal.Plain
+		if c.State != "Running" && c.State != "Scaling" {
+			style = terminal.Red
+		}
+		p.field("Cluster", style, "%s (%s), %s", c.Name, c.ID, c.State)
+		if c.VMs != c.ExpectedVMs && s.Job == nil {
+			p.field("", terminal.Yellow, "It has %s; CKS's records add up to %d.", terminal.Count(c.VMs, "VM"), c.ExpectedVMs)
+		}
+		p.field("Limits", terminal.Plain, "%s", limits(s.Limits))
+		p.field("Target", terminal.Plain, "%s", target(s))
+	}
+	if j := s.Job; j != nil {
+		verb := "joined"
+		if j.Kind == provider.JobRemove {
+			verb = "gone"
+		}
+		p.field("Job", terminal.Cyan, "%s for %s, %d of %d %s", work(j.Kind, j.Workers), terminal.Age(p.now.Sub(j.StartedAt)), j.Done, j.Workers, verb)
+		p.field("", terminal.Faint, "%s", j.ID)
+	} else {
+		p.field("Job", terminal.Plain, "none")
+	}
+	if len(s.Gates) == 0 && s.Cluster.ID != "" {
+		p.field("Gates", terminal.Green, "all open")
+	}
+	if s.AutoscalerSeenAt.IsZero() {
+		p.field("Autoscaler", terminal.Yellow, "has not called yet")
+	} else {
+		p.field("Autoscaler", terminal.Plain, "last called %s", p.ago(s.AutoscalerSeenAt))
+	}
+	p.field("Updated", terminal.Plain, "%s", p.ago(s.UpdatedAt))
+}
+
+func limits(l provider.Limits) string {
+	switch l.Source {
+	case provider.LimitsFromCKS:
+		return fmt.Sprintf("%d to %d workers, from CKS", l.Min, l.Max)
+	case provider.LimitsFromFlag:
+		return fmt.Sprintf("%d to %d workers, from --nodes", l.Min, l.Max)
+	default:
+		return "none, so the size is held"
+	}
+}
+
+func target(s provider.Status) string {
+	text := terminal.Count(s.Group.Target, "worker")
+	if s.Limits.Source != provider.LimitsNone && (s.Group.Min != s.Limits.Min || s.Group.Max != s.Limits.Max) {
+		text += fmt.Sprintf("; the autoscaler is held to %d to %d", s.Group.Min, s.Group.Max)
+	}
+	return text
+}
+
+func work(kind provider.JobKind, workers int) string {
+	if kind == provider.JobRemove {
+		return "removing " + terminal.Count(workers, "worker")
+	}
+	return "adding " + terminal.Count(workers, "worker")
+}
+
+func (p *page) gates(gates []provider.Gate) {
+	p.heading(len(gates), "Shut gates")
+	for _, g := range gates {
+		p.text(2, terminal.Yellow, "%s holds %s", g.Name, Holds(g))
+		p.text(4, terminal.Plain, "%s", g.Reason)
+	}
+}
+
+func (p *page) placeholders(placeholders []provider.PlaceholderStatus) {
+	p.heading(len(placeholders), "Placeholders")
+	for _, h := range placeholders {
+		p.text(2, terminal.Plain, "%s, asked for %s", h.ID, p.ago(h.Since))
+		if h.Failure != nil {
+			p.text(4, terminal.Red, "%s: %s", h.Failure.Code, h.Failure.Message)
+		}
+	}
+}
+
+func (p *page) outcomes(outcomes []provider.Outcome) {
+	p.heading(len(outcomes), "Last jobs")
+	for _, o := range outcomes {
+		style, result := terminal.Plain, "took"
+		if o.Error != "" {
+			style, result = terminal.Red, "failed after"
+		}
+		p.text(2, style, "%s: %s %s %s", p.ago(o.EndedAt), work(o.Kind, o.Workers), result, terminal.Age(o.EndedAt.Sub(o.StartedAt)))
+		if o.Error != "" {
+			p.text(4, terminal.Plain, "%s (job %s)", o.Error, o.ID)
+		}
+	}
+}
+
+// row is a worker as the table shows it.
+type row struct{ state, vm, node, providerID string }
+
+func rowOf(w provider.WorkerStatus) row {
+	vm, node := w.VMName, cmp.Or(w.Node, "-")
+	if w.VMState != "Running" {
+		vm += " (" + w.VMState + ")"
+	}
+	if strings.EqualFold(w.Node, w.VMName) {
+		node = "same"
+	}
+	return row{
+		state: terminal.Clean(string(w.State), stateWidth), vm: terminal.Clean(vm, maxField),
+		node: terminal.Clean(node, maxField), providerID: terminal.Clean(cmp.Or(w.ProviderID, "-"), maxField),
+	}
+}
+
+// workers writes a table. Where the screen is too narrow for it, the providerID
+// goes on a line of its own, so that no name is ever cut.
+func (p *page) workers(s provider.Status) {
+	if len(s.Workers) == 0 {
+		return
+	}
+	header := row{"STATE", "VM", "NODE", "PROVIDER ID"}
+	rows := make([]row, len(s.Workers))
+	vmWidth, nodeWidth, idWidth := len(header.vm), len(header.node), len(header.providerID)
+	for i, w := range s.Workers {
+		rows[i] = rowOf(w)
+		vmWidth = max(vmWidth, utf8.RuneCountInString(rows[i].vm))
+		nodeWidth = max(nodeWidth, utf8.RuneCountInString(rows[i].node))
+		idWidth = max(idWidth, utf8.RuneCountInString(rows[i].providerID))
+	}
+	const indent = 2 + stateWidth + 2
+	write := func(r row, style terminal.Style) {
+		line := "  " + p.screen.Paint(style, fmt.Sprintf("%-*s", stateWidth, r.state)) + fmt.Sprintf("  %-*s  ", vmWidth, r.vm)
+		if indent+vmWidth+2+nodeWidth+2+idWidth <= p.screen.Width {
+			p.lines = append(p.lines, line+fmt.Sprintf("%-*s  %s", nodeWidth, r.node, r.providerID))
+			return
+		}
+		p.lines = append(p.lines, line+r.node)
+		if r.providerID != "-" {
+			p.text(indent, terminal.Faint, "%s", r.providerID)
+		}
+	}
+	p.heading(len(rows), "Workers")
+	write(header, terminal.Plain)
+	for i, w := range s.Workers {
+		write(rows[i], stateStyle(w.State))
+		if w.Note != "" {
+			p.text(indent, terminal.Yellow, "%s", w.Note)
+		}
+	}
+	if s.WorkersOmitted > 0 {
+		p.text(2, terminal.Faint, "and %d more that are ready", s.WorkersOmitted)
+	}
+}
+
+func stateStyle(state provider.WorkerState) terminal.Style {
+	switch state {
+	case provider.WorkerReady:
+		return terminal.Green
+	case provider.WorkerJoining, provider.WorkerRemoving:
+		return terminal.Cyan
+	default:
+		return terminal.Red
+	}
+}
+
+func (p *page) strangers(strangers []provider.Stranger) {
+	p.heading(len(strangers), "Nodes without a VM")
+	for _, s := range strangers {
+		p.text(2, terminal.Plain, "%s %s", s.Node, s.ProviderID)
+		p.text(4, terminal.Yellow, "%s", s.Reason)
+	}
+}
+
+func (p *page) ago(t time.Time) string { return terminal.Age(p.now.Sub(t)) + " ago" }
+
+// heading opens a section unless it has no entries.
+func (p *page) heading(entries int, title string) {
+	if entries > 0 {
+		p.lines = append(p.lines, "", p.screen.Paint(terminal.Bold, title))
+	}
+}
+
+func (p *page) field(label string, style terminal.Style, format string, args ...any) {
+	first := len(p.lines)
+	p.text(labelWidth, style, format, args...)
+	if label != "" && len(p.lines) > first {
+		p.lines[first] = p.screen.Paint(terminal.Bold, label) + p.lines[first][len(label):]
+	}
+}
+
+func (p *page) text(indent int, style terminal.Style, format string, args ...any) {
+	for _, line := range terminal.Wrap(terminal.Clean(fmt.Sprintf(format, args...), maxText), p.screen.Width-indent) {
+		p.lines = append(p.lines, strings.Repeat(" ", indent)+p.screen.Paint(style, line))
+	}
+}
