@@ -76,7 +76,7 @@ func readCA(path string, found *faults) []byte {
 
 // readFile reads one byte past the limit, so that the caller can tell it was passed.
 func readFile(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // The operator names the file.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (c *Client) Reconfigure(settings Settings) error {
 func newTransport(settings Settings) (*http.Transport, error) {
 	config := &tls.Config{
 		MinVersion:         tls.VersionTLS12,
-		InsecureSkipVerify: settings.SkipVerify, //nolint:gosec // The operator's choice, made with ssl-no-verify.
+		InsecureSkipVerify: settings.SkipVerify,
 	}
 	if len(settings.CABundle) > 0 {
 		roots, err := x509.SystemCertPool()

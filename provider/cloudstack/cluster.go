@@ -35,7 +35,7 @@ type Cluster struct {
 type VM struct {
 	ID, Name, State string
 	External, Etcd  bool
-	// RootDiskGiB is 0 when unknown.
+	// RootDiskGiB is 0 when unknown. By default only a root admin is told it.
 	RootDiskGiB int
 }
 

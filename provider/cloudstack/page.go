@@ -2,7 +2,6 @@ package cloudstack
 
 import (
 	"context"
-	"slices"
 	"strconv"
 )
 
@@ -43,12 +42,12 @@ func list[T any](ctx context.Context, c *Client, e *endpoint, req request, key s
 	if err := c.read(ctx, e, req, p); err != nil {
 		return nil, err
 	}
-	items, size, params := p.items, len(p.items), slices.Clip(req.params)
+	items, size, params := p.items, len(p.items), req.params
 	for next := 2; len(items) < p.count.n; next++ {
 		if len(p.items) == 0 || next > maxPages {
 			return nil, &Error{Command: req.command, Kind: ServerFault, Text: "the listing's pages do not add up to its count"}
 		}
-		req.params = append(params, param{"page", strconv.Itoa(next)}, param{"pagesize", strconv.Itoa(size)}) //nolint:gocritic // Each page starts from the same parameters.
+		req.params = append([]param{{"page", strconv.Itoa(next)}, {"pagesize", strconv.Itoa(size)}}, params...)
 		if err := c.read(ctx, e, req, p); err != nil {
 			return nil, err
 		}

@@ -2,7 +2,7 @@ package cloudstack
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // CloudStack verifies HMAC-SHA1 and nothing else.
+	"crypto/sha1"
 	"encoding/base64"
 	"slices"
 	"strings"

@@ -67,8 +67,11 @@ func (p *Process) Log() string {
 }
 
 // Tail returns the last n lines of the log.
-func (p *Process) Tail(n int) string {
-	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
+func (p *Process) Tail(n int) string { return Tail(p.Log(), n) }
+
+// Tail returns the last n lines of any log.
+func Tail(log string, n int) string {
+	lines := strings.Split(strings.TrimSpace(log), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }
 

@@ -48,10 +48,3 @@ subjects:
 {{- define "cks.providerHost" -}}
 cks-autoscaler-provider.kube-system.svc
 {{- end }}
-
-{{- define "cks.monitoringMetadata" -}}
-{{ include "cks.metadata" "cks-autoscaler" }}
-{{- with .Values.monitoring.labels }}
-  {{- toYaml . | nindent 2 }}
-{{- end }}
-{{- end }}

@@ -1,9 +1,13 @@
+{{- $labels := merge (dict "app.kubernetes.io/name" "cks-autoscaler") (.Values.monitoring.labels | default dict) }}
 {{- if .Values.monitoring.podMonitor }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:
-  {{- include "cks.monitoringMetadata" . | nindent 2 }}
+  name: cks-autoscaler
+  namespace: kube-system
+  labels:
+    {{- toYaml $labels | nindent 4 }}
 spec:
   selector:
     matchLabels:
@@ -17,7 +21,10 @@ spec:
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "cks.monitoringMetadata" . | nindent 2 }}
+  name: cks-autoscaler
+  namespace: kube-system
+  labels:
+    {{- toYaml $labels | nindent 4 }}
 spec:
   {{- .Files.Get "files/alerts.yaml" | required "the chart lacks files/alerts.yaml" | nindent 2 }}
 {{- end }}
@@ -26,10 +33,10 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "cks.monitoringMetadata" . | nindent 2 }}
-    {{- if not (hasKey (.Values.monitoring.labels | default dict) "grafana_dashboard") }}
-    grafana_dashboard: "1"
-    {{- end }}
+  name: cks-autoscaler-dashboard
+  namespace: kube-system
+  labels:
+    {{- merge (dict) $labels (dict "grafana_dashboard" "1") | toYaml | nindent 4 }}
 data:
   cks-autoscaler.json: |
     {{- .Files.Get "files/dashboard.json" | required "the chart lacks files/dashboard.json" | nindent 4 }}

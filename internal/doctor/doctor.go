@@ -1,0 +1,123 @@
+// Package doctor finds the broken link in the chain from a pod's metrics to a
+// new worker. It only reads.
+//
+// The facts are read once each, on demand. A check is a function of the facts,
+// and is skipped when a fact it asks for cannot be had.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// callTimeout leaves time to ask CloudStack after Kubernetes has hung.
+	callTimeout = 10 * time.Second
+	runTimeout  = 27 * time.Second
+)
+
+// Options says what to examine.
+type Options struct {
+	// Kube is nil if no Kubernetes configuration was found, and KubeError says why.
+	Kube      *rest.Config
+	KubeError error
+	// Namespace holds the provider and its Secret.
+	Namespace string
+	// CloudConfig is a file to read in place of CKS's Secret.
+	CloudConfig string
+	// APIURL and ClusterID default to those that a running provider was given.
+	APIURL    string
+	ClusterID string
+	CAFile    string
+}
+
+// check examines one thing. An error means that it could not finish; what it
+// found until then still counts.
+type check struct {
+	id   string
+	link string
+	run  func(*facts) ([]finding, error)
+}
+
+// checks walks the chain from its foundation up, so that a skipped check comes
+// after its cause, and the one that waits for a second reading comes last.
+func checks() []check {
+	return []check{
+		{"kubernetes-api", "APIs", checkKubernetesAPI},
+		{"cloudstack-api", "APIs", checkCloudStackAPI},
+		{"cluster-state", "CKS", checkClusterState},
+		{"quota", "CKS", checkQuota},
+		{"dashboard", "CKS", checkDashboard},
+		{"versions", "CKS", checkVersions},
+		{"provider", "Provider", checkProvider},
+		{"provider-ids", "Provider", checkProviderIDs},
+		{"gates", "Provider", checkGates},
+		{"autoscaler", "Autoscaler", checkAutoscaler},
+		{"rbac", "Autoscaler", checkRBAC},
+		{"pending-pods", "Autoscaler", checkPendingPods},
+		{"hpa-targets", "Demand", checkHPATargets},
+		{"metrics-api", "Demand", checkMetricsAPI},
+		{"pod-metrics", "Demand", checkPodMetrics},
+	}
+}
+
+// Run starts every check at once and yields the results in a fixed order, each
+// as soon as it and those before it are known. It ends within 30 seconds.
+func Run(ctx context.Context, opts Options) iter.Seq[Result] {
+	return func(yield func(Result) bool) {
+		ctx, cancel := context.WithTimeout(ctx, runTimeout)
+		defer cancel()
+		runChecks(ctx, checks(), gather(ctx, opts), yield)
+	}
+}
+
+func runChecks(ctx context.Context, checks []check, f *facts, yield func(Result) bool) {
+	results := make([]chan Result, len(checks))
+	for i, c := range checks {
+		results[i] = make(chan Result, 1)
+		go func() { results[i] <- c.result(c.run(f)) }()
+	}
+	for i, c := range checks {
+		var r Result
+		// Discovery and a kubeconfig's credential plugin do not heed the context.
+		select {
+		case r = <-results[i]:
+		case <-ctx.Done():
+			select {
+			case r = <-results[i]:
+			default:
+				r = c.result(nil, ctx.Err())
+			}
+		}
+		if !yield(r) {
+			return
+		}
+	}
+}
+
+func (c check) result(findings []finding, err error) Result {
+	var cause skipError
+	switch {
+	case err == nil:
+	case errors.As(err, &cause):
+		findings = append(findings, skipf("%s", cause))
+	case apierrors.IsForbidden(err):
+		findings = append(findings, skipf("This account may not %s.", attempted(err)))
+	default:
+		findings = append(findings, failf("The check did not finish: %v", err))
+	}
+	return Result{id: c.id, link: c.link, findings: findings}
+}
+
+// skipError is the reason why a check has nothing to work on.
+type skipError string
+
+func (e skipError) Error() string { return string(e) }
+
+// needs stands in for a failure that the named check reports.
+func needs(id string) error { return skipError("Needs " + id + ".") }

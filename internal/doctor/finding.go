@@ -1,0 +1,108 @@
+package doctor
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+)
+
+const (
+	maxText = 1000
+	// maxNames and maxFindings keep a report readable on a large cluster.
+	maxNames    = 5
+	maxFindings = 12
+)
+
+// severity orders findings; a check takes that of its worst.
+type severity int
+
+const (
+	skip severity = iota
+	ok
+	warn
+	fail
+)
+
+func (s severity) String() string { return [...]string{"skip", "ok", "warn", "fail"}[s] }
+
+// finding is one observation. Its constructors clean the text, much of which
+// comes from the two APIs.
+type finding struct {
+	severity severity
+	detail   string
+	advice   string
+	commands []command
+}
+
+func newFinding(s severity, format string, args ...any) finding {
+	return finding{severity: s, detail: terminal.Clean(fmt.Sprintf(format, args...), maxText)}
+}
+
+func skipf(format string, args ...any) finding { return newFinding(skip, format, args...) }
+func okf(format string, args ...any) finding   { return newFinding(ok, format, args...) }
+func warnf(format string, args ...any) finding { return newFinding(warn, format, args...) }
+func failf(format string, args ...any) finding { return newFinding(fail, format, args...) }
+
+func (f finding) fix(advice string, commands ...command) finding {
+	f.advice, f.commands = terminal.Clean(advice, maxText), commands
+	return f
+}
+
+// orOK returns the findings, or else that all is well.
+func orOK(findings []finding, format string, args ...any) []finding {
+	if len(findings) > 0 {
+		return findings
+	}
+	return []finding{okf(format, args...)}
+}
+
+// see points at a section of the manual.
+func see(heading string) string {
+	return "See docs/troubleshooting.md#" + strings.ReplaceAll(strings.ToLower(heading), " ", "-")
+}
+
+// command is the words of a shell command, before quoting.
+type command []string
+
+func kubectl(namespace string, args ...string) command {
+	if namespace == "" {
+		return append(command{"kubectl"}, args...)
+	}
+	return append(command{"kubectl", "-n", namespace}, args...)
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// words quotes the command, so that a name from either API stays one argument
+// when it is pasted into a shell.
+func (c command) words() []string {
+	words := make([]string, len(c))
+	for i, word := range c {
+		word = terminal.Clean(word, maxText)
+		if !needsNoQuotes.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words[i] = word
+	}
+	return words
+}
+
+// some names the first few.
+func some(names []string) string {
+	if len(names) <= maxNames {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
+}
+
+// sentence makes a sentence of an error or of one of the provider's reasons.
+func sentence(text string) string {
+	text = strings.TrimSuffix(strings.TrimSpace(text), ".")
+	// A first word such as "api-key" or "/etc/x" is a name, and keeps its case.
+	if first, _, _ := strings.Cut(text, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
+		text = strings.ToUpper(text[:1]) + text[1:]
+	}
+	return text + "."
+}

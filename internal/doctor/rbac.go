@@ -1,0 +1,210 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+)
+
+const ourName = "cks-autoscaler"
+
+// account is a ServiceAccount.
+type account struct{ namespace, name string }
+
+func (a account) String() string { return a.namespace + "/" + a.name }
+func (a account) user() string   { return "system:serviceaccount:" + a.namespace + ":" + a.name }
+
+// demand is what the programs that run under one account need.
+type demand struct {
+	account     account
+	programs    []string
+	permissions []permission
+}
+
+// demands lists what runs, or else what an install would run.
+func demands(pods []pod, namespace string, kubeMinor uint) []demand {
+	var all []demand
+	add := func(p pod, name string, permissions []permission) {
+		who := account{p.namespace, cmp.Or(p.serviceAccount, "default")}
+		i := slices.IndexFunc(all, func(d demand) bool { return d.account == who })
+		if i < 0 {
+			i, all = len(all), append(all, demand{account: who})
+		}
+		all[i].programs = appendNew(all[i].programs, name)
+		all[i].permissions = appendNew(all[i].permissions, permissions...)
+	}
+	autoscalers, providers := findAutoscalers(pods), findProviders(pods, namespace)
+	if len(autoscalers) == 0 {
+		ours := program{pod: pod{namespace: namespace, serviceAccount: ourName}}
+		autoscalers = []autoscaler{{ours}}
+		if len(providers) == 0 {
+			providers = []program{ours}
+		}
+	}
+	for _, a := range autoscalers {
+		name := fmt.Sprintf("cluster-autoscaler 1.%d", cmp.Or(a.minor(), kubeMinor))
+		if a.image != "" && a.minor() == 0 {
+			name += " (assumed: its tag names no version)"
+		}
+		add(a.pod, name, autoscalerPermissions(a, cmp.Or(a.minor(), kubeMinor)))
+	}
+	for _, p := range providers {
+		add(p.pod, "the provider", providerPermissions(namespace, p.enabled("replace-dead-workers", false)))
+	}
+	return all
+}
+
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func checkRBAC(f *facts) ([]finding, error) {
+	k, err := f.kube()
+	if err != nil {
+		return nil, err
+	}
+	pods, err := f.pods()
+	if err != nil {
+		return nil, err
+	}
+	// Without an answer, doctor takes itself for none of the accounts.
+	var self string
+	if review, err := k.AuthenticationV1().SelfSubjectReviews().Create(f.ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
+		self = review.Status.UserInfo.Username
+	}
+	var (
+		findings []finding
+		unread   error
+	)
+	for _, d := range demands(pods, f.opts.Namespace, k.version.Minor()) {
+		lacking, err := collect(d.permissions, func(p permission) ([]permission, error) {
+			if granted, err := allowed(f.ctx, k, d.account, d.account.user() == self, p); err != nil || granted {
+				return nil, err
+			}
+			return []permission{p}, nil
+		})
+		switch {
+		case err != nil:
+			unread = reading("review the permissions of "+d.account.String(), err)
+		case len(lacking) == 0:
+			findings = append(findings, okf("%s has all that is needed by %s.", d.account, strings.Join(d.programs, " and ")))
+		default:
+			findings = append(findings, lacks(d, lacking))
+		}
+	}
+	return findings, unread
+}
+
+// allowed asks the API server. A review stores nothing, and anyone may ask about
+// themselves, which is how the check works inside the pod.
+func allowed(ctx context.Context, k kube, who account, self bool, p permission) (bool, error) {
+	resource, subresource, _ := strings.Cut(p.resource, "/")
+	attributes := &authorizationv1.ResourceAttributes{
+		Verb: p.verb, Group: p.group, Resource: resource, Subresource: subresource, Namespace: p.namespace, Name: p.name,
+	}
+	if self {
+		review, err := k.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: attributes},
+		}, metav1.CreateOptions{})
+		return err == nil && review.Status.Allowed, err
+	}
+	review, err := k.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			ResourceAttributes: attributes,
+			User:               who.user(),
+			Groups:             []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + who.namespace},
+		},
+	}, metav1.CreateOptions{})
+	return err == nil && review.Status.Allowed, err
+}
+
+func lacks(d demand, lacking []permission) finding {
+	var (
+		names    []string
+		commands []command
+	)
+	for _, g := range grants(lacking) {
+		names = append(names, g.String())
+		commands = append(commands, g.commands(d.account)...)
+	}
+	found := failf("ServiceAccount %s lacks %s needed by %s: %s.",
+		d.account, terminal.Count(len(lacking), "permission"), strings.Join(d.programs, " and "), strings.Join(names, "; "))
+	switch {
+	case len(lacking) == len(d.permissions) && d.account.name == ourName:
+		return found.fix("Installing cks-autoscaler grants them: see docs/install.md.")
+	case d.account == account{metav1.NamespaceSystem, ourName} && !slices.Contains(lacking, permission{verb: "delete", resource: "pods"}):
+		return found.fix("Run helm upgrade, or from a checkout of cks-autoscaler:", kubectl("", "apply", "-f", "rbac/"))
+	default:
+		return found.fix("Grant them:", commands...)
+	}
+}
+
+// grant is permissions that fit one rule of a role.
+type grant struct {
+	verbs, namespace, name string
+	resources              []string
+}
+
+func grants(permissions []permission) []grant {
+	var targets []permission
+	verbs := map[permission][]string{}
+	for _, p := range permissions {
+		target := p
+		target.verb = ""
+		targets = appendNew(targets, target)
+		verbs[target] = append(verbs[target], p.verb)
+	}
+	var all []grant
+	for _, t := range targets {
+		wanted := strings.Join(verbs[t], ",")
+		i := slices.IndexFunc(all, func(g grant) bool { return g.verbs == wanted && g.namespace == t.namespace && g.name == t.name })
+		if i < 0 {
+			i, all = len(all), append(all, grant{verbs: wanted, namespace: t.namespace, name: t.name})
+		}
+		all[i].resources = append(all[i].resources, t.qualified())
+	}
+	return all
+}
+
+func (g grant) String() string {
+	text := strings.ReplaceAll(g.verbs, ",", "/") + " " + strings.Join(g.resources, ", ")
+	if g.name != "" {
+		text += " named " + g.name
+	}
+	if g.namespace != "" {
+		text += " in " + g.namespace
+	}
+	return text
+}
+
+// commands make a role of their own, since CKS overwrites the old autoscaler's
+// whenever a limit changes.
+func (g grant) commands(who account) []command {
+	kind := "clusterrole"
+	if g.namespace != "" {
+		kind = "role"
+	}
+	role := fmt.Sprintf("%s-%08x", who.name, crc32.ChecksumIEEE([]byte(who.String()+g.String())))
+	create := kubectl(g.namespace, "create", kind, role, "--verb="+g.verbs)
+	for _, resource := range g.resources {
+		create = append(create, "--resource="+resource)
+	}
+	if g.name != "" {
+		create = append(create, "--resource-name="+g.name)
+	}
+	return []command{create, kubectl(g.namespace, "create", kind+"binding", role, "--"+kind+"="+role, "--serviceaccount="+who.namespace+":"+who.name)}
+}

@@ -1,0 +1,146 @@
+package doctor
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+)
+
+// Result is what one check found.
+type Result struct {
+	id, link string
+	findings []finding
+}
+
+func (r Result) severity() severity {
+	worst := skip
+	for _, f := range r.findings {
+		worst = max(worst, f.severity)
+	}
+	return worst
+}
+
+// shown returns the findings, the worst first, and not too many.
+func (r Result) shown() []finding {
+	findings := slices.Clone(r.findings)
+	slices.SortStableFunc(findings, func(a, b finding) int { return cmp.Compare(b.severity, a.severity) })
+	if extra := len(findings) - maxFindings; extra > 0 {
+		findings = append(findings[:maxFindings], skipf("And %d more: fix these, then run doctor again.", extra))
+	}
+	return findings
+}
+
+// WriteJSON writes the results as one document and reports whether any failed.
+func WriteJSON(w io.Writer, results iter.Seq[Result]) (failed bool, err error) {
+	type entry struct {
+		ID     string `json:"id"`
+		Status string `json:"status"`
+		Detail string `json:"detail"`
+		Fix    string `json:"fix"`
+	}
+	var document struct {
+		Checks []entry `json:"checks"`
+	}
+	for r := range results {
+		var detail, fix []string
+		for _, f := range r.shown() {
+			detail = append(detail, f.detail)
+			if f.advice != "" {
+				fix = append(fix, f.advice)
+			}
+			for _, c := range f.commands {
+				fix = append(fix, "  "+strings.Join(c.words(), " "))
+			}
+		}
+		failed = failed || r.severity() == fail
+		document.Checks = append(document.Checks, entry{r.id, r.severity().String(), strings.Join(detail, "\n"), strings.Join(fix, "\n")})
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return failed, encoder.Encode(document)
+}
+
+// WriteText writes each result as it comes and reports whether any failed.
+func WriteText(w io.Writer, screen terminal.Screen, results iter.Seq[Result]) (failed bool, err error) {
+	var (
+		counts [fail + 1]int
+		link   string
+	)
+	for r := range results {
+		lines := layOut(r, screen)
+		if r.link != link {
+			link = r.link
+			lines = slices.Insert(lines, 0, screen.Paint(terminal.Bold, link))
+		}
+		if _, err := fmt.Fprintln(w, strings.Join(lines, "\n")); err != nil {
+			return false, err
+		}
+		counts[r.severity()]++
+	}
+	_, err = fmt.Fprintf(w, "\n%d failed, %d warned, %d ok, %d skipped.\n", counts[fail], counts[warn], counts[ok], counts[skip])
+	return counts[fail] > 0, err
+}
+
+// The columns of the text report.
+const (
+	idColumn     = 8
+	detailColumn = 24
+)
+
+// layOut puts good news beside the check's id. A problem gets the full width
+// below it, to leave room for commands.
+func layOut(r Result, screen terminal.Screen) []string {
+	worst := r.severity()
+	label := worst.String()
+	if worst >= warn {
+		label = strings.ToUpper(label)
+	}
+	style := [...]terminal.Style{skip: terminal.Faint, ok: terminal.Green, warn: terminal.Yellow, fail: terminal.Red}[worst]
+	head := "  " + screen.Paint(style, fmt.Sprintf("%-4s", label)) + "  "
+
+	var lines []string
+	add := func(column int, style terminal.Style, wrapped []string) {
+		for _, line := range wrapped {
+			lines = append(lines, strings.Repeat(" ", column)+screen.Paint(style, line))
+		}
+	}
+	if worst < warn {
+		for _, f := range r.shown() {
+			add(detailColumn, terminal.Plain, terminal.Wrap(f.detail, screen.Width-detailColumn))
+		}
+		lines[0] = head + fmt.Sprintf("%-*s", detailColumn-idColumn, r.id) + lines[0][detailColumn:]
+		return lines
+	}
+	lines = append(lines, head+screen.Paint(terminal.Bold, r.id))
+	for _, f := range r.shown() {
+		add(idColumn, terminal.Plain, terminal.Wrap(f.detail, screen.Width-idColumn))
+		if f.advice != "" {
+			add(idColumn+2, terminal.Plain, terminal.Wrap("Fix: "+f.advice, screen.Width-idColumn-2))
+		}
+		for _, c := range f.commands {
+			add(idColumn+4, terminal.Cyan, continued(c, screen.Width-idColumn-4))
+		}
+	}
+	return lines
+}
+
+// continued breaks a command into lines that a shell joins again.
+func continued(c command, width int) []string {
+	if whole := terminal.Fill(c.words(), width); len(whole) == 1 {
+		return whole
+	}
+	const hang, join = "  ", ` \`
+	lines := terminal.Fill(c.words(), width-len(hang)-len(join))
+	for i := 1; i < len(lines); i++ {
+		lines[i-1] += join
+		lines[i] = hang + lines[i]
+	}
+	return lines
+}

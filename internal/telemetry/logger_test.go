@@ -1,0 +1,55 @@
+package telemetry_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
+)
+
+func TestALevelDropsTheLinesBelowIt(t *testing.T) {
+	for level, want := range map[string]int{"debug": 4, "info": 3, "warn": 2, "error": 1} {
+		var out strings.Builder
+		log, err := telemetry.NewLogger(&out, level, "text")
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.Debug("a")
+		log.Info("b")
+		log.Warn("c")
+		log.Error("d")
+		if got := strings.Count(out.String(), "\n"); got != want {
+			t.Errorf("%s: %d lines, want %d", level, got, want)
+		}
+	}
+}
+
+func TestEachFormatSpellsDurationsAndKeepsARecordOnOneLine(t *testing.T) {
+	for format, want := range map[string]string{
+		"json": `"msg":"ended","took":"1m30s","error":"two\nlines"}` + "\n",
+		"text": `msg=ended took=1m30s error="two\nlines"` + "\n",
+	} {
+		var out strings.Builder
+		log, err := telemetry.NewLogger(&out, "info", format)
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.Info("ended", "took", 90*time.Second, "error", "two\nlines")
+		if !strings.HasSuffix(out.String(), want) {
+			t.Errorf("%s: got %s, want it to end in %s", format, out.String(), want)
+		}
+	}
+}
+
+func TestAnUnknownLevelOrFormatIsRefusedWithTheChoices(t *testing.T) {
+	for _, c := range []struct{ level, format, want string }{
+		{"verbose", "json", `"verbose": use debug, info, warn or error`},
+		{"info", "yaml", `"yaml": use json or text`},
+	} {
+		if _, err := telemetry.NewLogger(io.Discard, c.level, c.format); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want an error with %s", err, c.want)
+		}
+	}
+}

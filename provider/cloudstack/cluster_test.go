@@ -1,0 +1,159 @@
+package cloudstack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var (
+	oldCluster = listing(1, `{"id":"`+clusterID+`","name":"web","state":"Running","size":2,"masternodes":1,"cpunumber":"6",
+		"serviceofferingid":"small","account":"ops","domainid":"root","zonename":"z1","kubernetesversionname":"v1.28",
+		"virtualmachines":[{"id":"v1","name":"web-node-1","state":"Running","nic":[{"id":"n1"}],"details":{"rootdisksize":"big"}}]}`)
+	newCluster = listing(1, `{"id":"`+clusterID+`","name":"web\u001b\n","state":"Alert","size":"2","controlnodes":3,"etcdnodes":1,
+		"clustertype":"CloudManaged","autoscalingenabled":"true","minsize":1,"maxsize":9,"projectid":"p1","etcdips":{},"account":null,
+		"workerofferingid":"large","controlofferingid":"medium","virtualmachines":[
+		{"id":"v1","name":"x","state":"Stopped","isexternalnode":true,"isetcdnode":false,"details":[]},
+		{"id":"v2","name":"e","state":"Running","isexternalnode":false,"isetcdnode":true,"details":{"rootdisksize":"20"}}]}`)
+)
+
+func TestOldAndNewListingsAreRead(t *testing.T) {
+	c, _ := scripted(t, oldCluster, newCluster)
+	for _, want := range []Cluster{{
+		ID: clusterID, Name: "web", State: "Running", Managed: true, Size: 2, ControlNodes: 1,
+		OfferingID: "small", Account: "ops", DomainID: "root", ZoneName: "z1", KubernetesVersion: "v1.28",
+		VMs: []VM{{ID: "v1", Name: "web-node-1", State: "Running"}},
+	}, {
+		ID: clusterID, Name: "web", State: "Alert", Managed: true, Size: 2, ControlNodes: 3, EtcdNodes: 1,
+		Autoscaling: true, MinSize: 1, MaxSize: 9, PerRole: true, WorkerOfferingID: "large", ControlOfferingID: "medium", ProjectID: "p1",
+		VMs: []VM{{ID: "v1", Name: "x", State: "Stopped", External: true}, {ID: "v2", Name: "e", State: "Running", Etcd: true, RootDiskGiB: 20}},
+	}} {
+		got, err := c.Cluster(t.Context(), strings.ToUpper(clusterID))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%v (-want +got):\n%s", err, diff)
+		}
+	}
+}
+
+func TestFalseVMFlagsAloneShowANewServer(t *testing.T) {
+	c, _ := scripted(t, listing(1, clusterJSON(clusterID, `"virtualmachines":[{"id":"v1","isetcdnode":false}]`)))
+	if got, err := c.Cluster(t.Context(), clusterID); err != nil || !got.PerRole {
+		t.Errorf("got %+v, %v, want PerRole", got, err)
+	}
+}
+
+func TestADoubtfulListingIsAnError(t *testing.T) {
+	for name, tc := range map[string]struct {
+		answer answer
+		kind   Kind
+		text   string
+	}{
+		"empty":             {nothing, NotFound, "not visible"},
+		"another cluster":   {listing(1, clusterJSON("other", oneVM)), NotFound, "not visible"},
+		"an unknown id":     {noSuchEntity(listClusters, "id", clusterID), NotFound, "does not exist"},
+		"a wrong project":   {noSuchEntity(listClusters, "projectid", projectID), BadParameter, "projectid"},
+		"a count alone":     {listing(1), ServerFault, "count"},
+		"no VMs":            {listing(1, clusterJSON(clusterID, `"virtualmachines":[]`)), ServerFault, "without VMs"},
+		"unmanaged, no VMs": {listing(1, clusterJSON(clusterID, `"clustertype":"ExternalManaged"`)), ServerFault, "ExternalManaged"},
+		"no size":           {listing(1, strings.Replace(clusterJSON(clusterID, oneVM), `"size":1,`, "", 1)), Unreachable, "size"},
+		"a negative size":   {listing(1, clusterJSON(clusterID, oneVM+`,"size":-1`)), Unreachable, "whole number"},
+		"a VM with no id":   {listing(1, clusterJSON(clusterID, `"virtualmachines":[{}]`)), Unreachable, "its id"},
+		"an unclear role":   {listing(1, clusterJSON(clusterID, `"virtualmachines":[{"id":"v","isetcdnode":"?"}]`)), Unreachable, "flag"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c, _ := scripted(t, tc.answer)
+				_, err := c.Cluster(t.Context(), clusterID)
+				if e := wantKind(t, err, tc.kind); !strings.Contains(e.Text, tc.text) {
+					t.Errorf("got %q, want %q in it", e.Text, tc.text)
+				}
+			})
+		})
+	}
+}
+
+func TestAClusterInAProjectIsSearchedForOnlyOnce(t *testing.T) {
+	c, s := scripted(t, nothing, found)
+	for range 3 {
+		if _, err := c.Cluster(t.Context(), clusterID); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, want := s.sent("projectid"), []string{"", "-1", "-1", "-1"}; !slices.Equal(got, want) {
+		t.Errorf("projectid %q, want %q", got, want)
+	}
+}
+
+func TestAConfiguredProjectIsTheOnlyPlaceSearched(t *testing.T) {
+	settings, s := testSettings, &script{answers: []answer{nothing}}
+	settings.ProjectID = projectID
+	c := mustNew(t, settings, Options{Transport: s})
+	_, err := c.Cluster(t.Context(), clusterID)
+	wantKind(t, err, NotFound)
+	if _, err := c.Clusters(t.Context()); err != nil || !slices.Equal(s.sent("projectid"), []string{projectID, projectID}) {
+		t.Errorf("got %v with projectid %q", err, s.sent("projectid"))
+	}
+}
+
+func TestClustersArePagedAtTheServersSizeAndListedOnce(t *testing.T) {
+	one := func(id string) string { return clusterJSON(id, oneVM) }
+	c, s := scripted(t, listing(5, one("a"), one("b")), listing(5, one("c"), one("d")), listing(5, one("e")), listing(2, one("a"), one("f")))
+	clusters, err := c.Clusters(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	ids := ""
+	for _, cluster := range clusters {
+		ids += cluster.ID
+	}
+	got := fmt.Sprintf("%s %q %q %q", ids, s.sent("page"), s.sent("pagesize"), s.sent("projectid"))
+	if want := `abcdef ["" "2" "3" ""] ["" "2" "2" ""] ["" "" "" "-1"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// largeListing has VMs of about 3 kB, most of it fields that are not used.
+func largeListing(n int) answer {
+	var unused strings.Builder
+	for i := range 60 {
+		fmt.Fprintf(&unused, `"unused%d":%q,`, i, clusterID)
+	}
+	vms := make([]string, n)
+	for i := range vms {
+		vms[i] = fmt.Sprintf(`{%s"id":"%036d","name":"web-node-%x","state":"Running","nic":[{"id":"n"}],"details":{"rootdisksize":"8"}}`, &unused, i, i)
+	}
+	return listing(1, clusterJSON(clusterID, `"virtualmachines":[`+strings.Join(vms, ",")+`]`))
+}
+
+func TestAClusterOfTenThousandVMsFits(t *testing.T) {
+	large := largeListing(10000)
+	cluster := strings.TrimSuffix(large.body[strings.Index(large.body, "[")+1:], "]}}")
+	c, _ := scripted(t, large, result(queryJob, `{"jobstatus":1,"jobresult":{"kubernetescluster":`+cluster+`}}`))
+	if got, err := c.Cluster(t.Context(), clusterID); err != nil || len(got.VMs) != 10000 {
+		t.Errorf("got %d VMs, %v", len(got.VMs), err)
+	}
+	if job, err := c.Job(t.Context(), jobID); err != nil || job.State != JobSucceeded {
+		t.Errorf("a job with that cluster as its result gave %v, %v", job, err)
+	}
+}
+
+func BenchmarkCluster(b *testing.B) {
+	for _, n := range []int{1, 100, 10000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			large := largeListing(n)
+			c, s := scripted(b, large)
+			b.SetBytes(int64(len(large.body)))
+			b.ReportAllocs()
+			for b.Loop() {
+				s.calls = s.calls[:0]
+				if _, err := c.Cluster(b.Context(), clusterID); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,191 @@
+package install
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+)
+
+const oldTemplate = "testdata/old-autoscaler.yaml"
+
+// apiServer adds checks to a control plane.
+type apiServer struct{ *controlplane.ControlPlane }
+
+func (s apiServer) kubectl(t testing.TB, args ...string) string {
+	t.Helper()
+	out, err := s.Kubectl(append([]string{"--namespace=" + namespace}, args...)...)
+	check(t, err)
+	return out
+}
+
+func (s apiServer) deployment(t testing.TB, name string) *appsv1.Deployment {
+	t.Helper()
+	deployment, err := s.Client.AppsV1().Deployments(namespace).Get(t.Context(), name, metav1.GetOptions{})
+	check(t, err)
+	return deployment
+}
+
+// admit asks whether the API server would take a pod of this template.
+func (s apiServer) admit(t testing.TB, template corev1.PodTemplateSpec) error {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Name = "trial"
+	_, err := s.Client.CoreV1().Pods(namespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	return err
+}
+
+func (s apiServer) wantAdmitted(t testing.TB, deployments ...string) {
+	t.Helper()
+	for _, name := range deployments {
+		// The built-in priority classes appear shortly after the server is ready.
+		wait.For(t, "a pod of "+name+" to be admitted", func() error { return s.admit(t, s.deployment(t, name).Spec.Template) })
+	}
+}
+
+func (s apiServer) wantNothingLeft(t testing.TB) {
+	t.Helper()
+	const kinds = "deployments,services,networkpolicies,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings"
+	for line := range strings.Lines(s.kubectl(t, "get", kinds, "--output=name")) {
+		if strings.Contains(line, "/cks-autoscaler") {
+			t.Errorf("left behind: %s", line)
+		}
+	}
+}
+
+// may asks whether our ServiceAccount has a right, written "verb resource [name]".
+func (s apiServer) may(t testing.TB, right string) bool {
+	t.Helper()
+	words := append(strings.Fields(right), "")
+	review, err := s.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               "system:serviceaccount:kube-system:cks-autoscaler",
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: words[0], Resource: words[1], Name: words[2]},
+		},
+	}, metav1.CreateOptions{})
+	check(t, err)
+	return review.Status.Allowed
+}
+
+func (s apiServer) waitForRights(t testing.TB, rights ...string) {
+	t.Helper()
+	wait.For(t, "the roles to take effect", func() error {
+		for _, right := range rights {
+			if !s.may(t, right) {
+				return fmt.Errorf("may not %s", right)
+			}
+		}
+		return nil
+	})
+}
+
+// fill does to a template what CKS does before it applies one.
+func fill(template, clusterID, minSize, maxSize string) string {
+	return strings.NewReplacer("<cluster-id>", clusterID, "<min>", minSize, "<max>", maxSize).Replace(template)
+}
+
+// The cases share one API server, and each leaves it as it found it.
+func TestOnARestrictedAPIServer(t *testing.T) {
+	tools.Need(t, "helm")
+	s := apiServer{controlplane.Start(t, controlplane.Options{})}
+	s.kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+	const clusterID = "0b9c5c0e-7d53-4c1e-9d0a-3f6a1f2b8c44"
+	old := tempFile(t, fill(read(t, oldTemplate), clusterID, "1", "3"))
+	ours := tempFile(t, fill(read(t, dropIn), clusterID, "1", "4"))
+	wait.For(t, "the restricted level to refuse the old autoscaler's pod", func() error {
+		err := s.admit(t, parse(t, read(t, old)).pod(t, "cluster-autoscaler"))
+		if err == nil || !strings.Contains(err.Error(), "violates PodSecurity") {
+			return fmt.Errorf("got %w", err)
+		}
+		return nil
+	})
+	install := func(t *testing.T, args ...string) (string, error) {
+		return helm(t, s.Kubeconfig, append([]string{"install", "trial", chart, required}, args...)...)
+	}
+
+	t.Run("rbac grants no more than is needed", func(t *testing.T) {
+		s.kubectl(t, "apply", "--filename="+root+"/rbac/")
+		s.waitForRights(t, "patch nodes", "watch pods", "update configmaps cks-autoscaler-journal", "delete configmaps cluster-autoscaler-status")
+		for _, right := range []string{
+			"get secrets cloudstack-secret", "list secrets", "watch secrets", "delete pods", "create pods", "delete nodes",
+			"list configmaps", "get configmaps kubeadm-config", "update configmaps coredns", "delete configmaps cks-autoscaler-journal",
+		} {
+			if s.may(t, right) {
+				t.Errorf("the ServiceAccount may %s", right)
+			}
+		}
+		s.kubectl(t, "apply", "--filename="+root+"/rbac/optional/")
+		s.waitForRights(t, "delete pods")
+		s.kubectl(t, "delete", "--filename="+root+"/rbac/,"+root+"/rbac/optional/")
+		s.wantNothingLeft(t)
+	})
+
+	for name, mode := range map[string]struct {
+		arg         string
+		deployments []string
+	}{
+		"by default":       {required, []string{"cks-autoscaler"}},
+		"with every value": {"--values=testdata/values.yaml", []string{"cks-autoscaler"}},
+		"in split mode":    {withSecrets, []string{"cks-autoscaler", "cks-autoscaler-provider"}},
+	} {
+		t.Run("the chart installs and uninstalls "+name, func(t *testing.T) {
+			notes, err := install(t, mode.arg)
+			check(t, err)
+			s.wantAdmitted(t, mode.deployments...)
+			if !strings.Contains(notes, "WARNING: Secret kube-system/") {
+				t.Errorf("the notes do not mention the missing Secret:\n%s", notes)
+			}
+			_, err = helm(t, s.Kubeconfig, "uninstall", "trial")
+			check(t, err)
+			s.wantNothingLeft(t)
+		})
+	}
+
+	t.Run("the manifests apply and delete", func(t *testing.T) {
+		s.kubectl(t, "apply", "--warnings-as-errors", "--filename="+manifests)
+		s.wantAdmitted(t, "cks-autoscaler")
+		s.kubectl(t, "delete", "--filename="+manifests)
+		s.wantNothingLeft(t)
+	})
+
+	t.Run("the chart refuses to install beside the old Deployment", func(t *testing.T) {
+		s.kubectl(t, "apply", "--filename="+old)
+		_, err := install(t)
+		wantRefusal(t, err, "autoscalingenabled=false", "Do not delete the Deployment")
+		s.wantNothingLeft(t)
+		s.kubectl(t, "delete", "--filename="+old)
+	})
+
+	t.Run("the chart refuses to install the drop-in", func(t *testing.T) {
+		_, err := install(t, "--set=dropIn=true")
+		wantRefusal(t, err, "cannot be installed")
+	})
+
+	t.Run("the drop-in and the old template leave nothing of each other", func(t *testing.T) {
+		apply := func(file string) appsv1.DeploymentSpec {
+			s.kubectl(t, "apply", "--filename="+file)
+			return s.deployment(t, "cluster-autoscaler").Spec
+		}
+		freshOurs := apply(ours)
+		s.kubectl(t, "delete", "--filename="+ours)
+		freshOld := apply(old)
+		if diff := cmp.Diff(freshOurs, apply(ours)); diff != "" {
+			t.Errorf("the drop-in (-fresh +over the old Deployment):\n%s", diff)
+		}
+		s.wantAdmitted(t, "cluster-autoscaler")
+		// A stock ISO puts the old template back, and CKS applies it unasked.
+		if diff := cmp.Diff(freshOld, apply(old)); diff != "" {
+			t.Errorf("the old template (-fresh +over the drop-in):\n%s", diff)
+		}
+		s.kubectl(t, "delete", "--ignore-not-found", "--filename="+ours+","+old)
+		s.wantNothingLeft(t)
+	})
+}

@@ -1,0 +1,3 @@
+// Package install tests the chart, what is rendered from it, and the commands
+// of docs/install.md and docs/chart.md.
+package install

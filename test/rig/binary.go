@@ -1,0 +1,48 @@
+package rig
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+// Binary returns the path of cks-autoscaler: CKS_AUTOSCALER, or else a build of
+// this checkout that is made once in a process's life.
+func Binary() (string, error) { return binary() }
+
+var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("CKS_AUTOSCALER"); path != "" {
+		return path, nil
+	}
+	root, err := moduleRoot()
+	if err != nil {
+		return "", err
+	}
+	if err := listSources(root); err != nil {
+		return "", err
+	}
+	// At a lasting path, Go skips the link when nothing has changed.
+	path := filepath.Join(root, "bin", "test", "cks-autoscaler")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/cks-autoscaler")
+	build.Dir = root
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building cks-autoscaler: %w\n%s", err, out)
+	}
+	return path, nil
+})
+
+// listSources lists the product's directories. `go test` reuses a passing
+// result unless something the test itself opened has changed, and it cannot see
+// what the compiler and kubectl read.
+func listSources(root string) error {
+	for _, dir := range []string{"cmd", "externalgrpc", "internal", "provider", "rbac"} {
+		err := filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
