@@ -20,7 +20,7 @@ build: ## Build bin/cks-autoscaler
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/cks-autoscaler
 
 tools: ## Install etcd, Kubernetes, Helm and the linters into the user's cache
-	@hack/tools.sh '$(TOOLS_DIR)' $(TOOLS)
+	@.ci/tools.sh '$(TOOLS_DIR)' $(TOOLS)
 
 test: unit ## Run every test, one control plane at a time
 	go test -p 1 -timeout 60m $(call packages,1)
@@ -41,7 +41,7 @@ soak: ## Check the safety rules on 100,000 random histories
 	CKS_SEQUENCES=100000 go test ./test/model -timeout 0
 
 fuzz: ## Run every fuzz target for FUZZTIME each
-	@hack/fuzz.sh '$(FUZZTIME)'
+	@.ci/fuzz.sh '$(FUZZTIME)'
 
 bench: ## Measure scaling; reads CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
 	go run ./test/bench
@@ -60,11 +60,11 @@ manifests: ## Render the manifests; takes IMAGE, KUBE_VERSION, MIN, MAX and OUT
 	IMAGE='$(IMAGE)' KUBE_VERSION='$(KUBE_VERSION)' MIN='$(MIN)' MAX='$(MAX)' OUT='$(OUT)' deploy/render.sh
 
 verify: ## Fail if a generated file or go.mod is out of date
-	hack/verify.sh
+	.ci/verify.sh
 	go mod tidy -diff
 
 image: ## Build the image IMAGE with BUILDER (docker, podman or buildah)
 	$(BUILDER) build --build-arg VERSION='$(VERSION)' -t '$(or $(IMAGE),cks-autoscaler:$(VERSION))' $(BUILD_FLAGS) .
 
 dist: ## Build a release into dist/; takes IMAGE, VERSION, PLATFORMS and OUT
-	@IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' OUT='$(OUT)' hack/dist.sh
+	@IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' OUT='$(OUT)' deploy/release/dist.sh

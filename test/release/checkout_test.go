@@ -81,7 +81,7 @@ func write(t *testing.T, path string, content []byte, mode fs.FileMode) {
 func copyCheckout(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, name := range []string{"cmd", "deploy", "externalgrpc", "hack", "internal", "provider", "rbac"} {
+	for _, name := range []string{"cmd", "deploy", "externalgrpc", "internal", "provider", "rbac"} {
 		check(t, os.CopyFS(filepath.Join(dir, name), os.DirFS(filepath.Join(root, name))))
 	}
 	for _, name := range []string{".dockerignore", "Dockerfile", "Makefile", "go.mod", "go.sum"} {

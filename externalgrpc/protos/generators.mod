@@ -1,4 +1,5 @@
-module github.com/cks-autoscaler/cks-autoscaler/tools
+// The code generators are pinned here to keep them out of the product's go.mod.
+module github.com/cks-autoscaler/cks-autoscaler
 
 go 1.26.0
 

@@ -2,7 +2,7 @@
 # Builds a release. The same sources, variables, Go and Helm give the same bytes.
 # VERSION, IMAGE, PLATFORMS and OUT come from the environment.
 set -euo pipefail
-cd "$(dirname "$0")/.."
+cd "$(dirname "$0")/../.."
 export LC_ALL=C TZ=UTC
 
 version=${VERSION:-}
@@ -49,7 +49,7 @@ for platform in $platforms; do
   GOOS=${platform%/*} GOARCH=${platform#*/} go build -ldflags "-s -w -X main.version=$version" -o "$binary" ./cmd/cks-autoscaler
   binaries+=("$binary")
 done
-go run ./hack/sbom "$version" "${binaries[@]}" >"$release/cks-autoscaler-$version.cdx.json"
+go run ./deploy/release/sbom "$version" "${binaries[@]}" >"$release/cks-autoscaler-$version.cdx.json"
 
 sha256=(sha256sum)
 command -v sha256sum >/dev/null || sha256=(shasum -a 256)
