@@ -39,6 +39,8 @@ type Options struct {
 	// Cluster.Kubernetes is set by the rig.
 	Cluster sim.ClusterSpec
 	Kube    simkube.Options
+	// CloudController, if set, runs that release of Apache's cloud controller.
+	CloudController simkube.CloudController
 	// ControlPlane always includes the scheduler and the controller manager.
 	ControlPlane controlplane.Options
 	// NoRBAC leaves rbac/ unapplied, for callers that bring their own roles.
@@ -47,6 +49,9 @@ type Options struct {
 
 func (o Options) controlPlane() controlplane.Options {
 	o.ControlPlane.Scheduler, o.ControlPlane.ControllerManager = true, true
+	// simkube says when a kubelet is dead, so a slow machine cannot.
+	o.ControlPlane.ControllerManagerFlags = slices.Concat(
+		[]string{"--node-monitor-grace-period=24h", "--node-monitor-period=1s"}, o.ControlPlane.ControllerManagerFlags)
 	return o.ControlPlane
 }
 
@@ -135,6 +140,9 @@ func (r *Rig) launch(ctx context.Context, opts Options) error {
 	opts.Cluster.Kubernetes = r.drains
 	if r.Cluster, err = r.Cloud.AddCluster(opts.Cluster); err != nil {
 		return err
+	}
+	if opts.CloudController != "" {
+		r.Kube.RunCloudController(opts.CloudController, r.Cluster.VMs)
 	}
 	r.CloudConfig = filepath.Join(r.Dir, "cloudstack-secret", cloudConfigKey)
 	if err := r.SetCloudConfig(ctx, r.Cloud.CloudConfig(r.APIURL)); err != nil {
