@@ -99,13 +99,26 @@ holds() {
   fi
 }
 
-# Only archives with Docker's manifest.json say plainly which architecture they are for.
+# Prints the architectures that one JSON file of an archive leads to: an index names manifests, and each a configuration.
+architectures() {
+  local archive=$1 document key name
+  document=$(member "$archive" "$2")
+  case $document in
+    *'"rootfs":'*) grep -o '"architecture":"[^"]*"' <<<"$document" | cut -d '"' -f 4 && return ;;
+    *'"config":{'*) document=$(grep -o '"config":{[^}]*' <<<"$document") ;;
+  esac
+  while IFS='"' read -r _ key _ name _; do
+    [[ $key == Config ]] || name=blobs/${name/://}
+    architectures "$archive" "$name"
+  done < <(grep -oE '"(Config|digest)":"[^"]+"' <<<"$document")
+}
+
 check_architecture() {
-  local archive=$1 image=$2 config found
-  for config in $(member "$archive" manifest.json | grep -o '"Config":"[^"]*"' | cut -d '"' -f 4); do
-    found=$(member "$archive" "$config" | sed -n 's/.*"architecture":"\([^"]*\)".*/\1/p')
-    [[ ${found:-$arch} == "$arch" ]] || die "the archive of $image is for $found, but $iso is for $arch"
-  done
+  local archive=$1 image=$2 found
+  found=$(architectures "$archive" index.json || true)
+  [[ -n $found ]] || found=$(architectures "$archive" manifest.json || true)
+  grep -qx "$arch" <<<"$found" ||
+    die "the archive of $image is for $(paste -sd , - <<<"${found:-no architecture}"), but $iso is for $arch"
 }
 
 pull() {
@@ -138,6 +151,8 @@ for archive in ${archives[@]+"${archives[@]}"}; do
   # Older containerd releases import only plain tar files.
   [[ $(dd if="$archive" bs=1 skip=257 count=5 2>/dev/null | tr -d '\0') == ustar ]] ||
     die "$archive is not an uncompressed tar archive"
+  # An archive that a node cannot import fails a Kubernetes upgrade halfway.
+  tar -tf - <"$archive" >/dev/null 2>&1 || die "$archive is cut short or damaged; save the image again"
   holds "$archive" "${images[0]}" || holds "$archive" "${images[1]}" ||
     die "$archive holds neither ${images[0]} nor ${images[1]}; save the image under the name that the manifest uses"
 done
@@ -162,7 +177,7 @@ for i in 0 1; do
   additions+=(-map "$work/$name" "/docker/$name" -chmod 0644 "/docker/$name" --)
 done
 
-# Nodes find the ISO by its label.
+# Nodes find the ISO by its label. CloudStack's own script writes Rock Ridge and Joliet names.
 xorriso -no_rc -abort_on SORRY -indev "stdio:$iso" -outdev "stdio:$partial/out.iso" \
   -volid CDROM -joliet on -follow param "${additions[@]}" -commit >"$work/log" 2>&1 ||
   die "xorriso could not write $output: $(tail -n 5 "$work/log")"

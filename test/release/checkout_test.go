@@ -59,12 +59,6 @@ func (s shell) run(t *testing.T, args ...string) string {
 	return stdout
 }
 
-// compile runs a command that may compile the whole product, without starving other tests.
-func (s shell) compile(t *testing.T, args ...string) {
-	t.Helper()
-	s.run(t, append([]string{"nice", "-n", "15"}, args...)...)
-}
-
 func goEnv(t *testing.T, name string) string {
 	t.Helper()
 	return shell{}.run(t, "go", "env", name)
@@ -74,6 +68,18 @@ func write(t *testing.T, path string, content []byte, mode fs.FileMode) {
 	t.Helper()
 	check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	check(t, os.WriteFile(path, content, mode))
+}
+
+func readTree(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[name] = string(must(os.ReadFile(filepath.Join(dir, name)))(t))
+		}
+		return err
+	}))
+	return files
 }
 
 // copyCheckout copies the sources, uncommitted changes included, and fills the

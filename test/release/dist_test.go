@@ -26,14 +26,14 @@ func TestDist(t *testing.T) {
 	helm := tools.Need(t, "helm")
 	checkout := copyCheckout(t)
 	dist := t.TempDir()
-	shell{dir: checkout}.compile(t, append(distCommand, "OUT="+dist)...)
+	shell{dir: checkout}.run(t, append(distCommand, "OUT="+dist)...)
 	files := readTree(t, dist)
 
 	t.Run("is the same from another directory, time zone and file times", func(t *testing.T) {
 		elsewhere := shell{dir: t.TempDir(), env: []string{"TZ=Asia/Tokyo", "OUT="}}
 		check(t, os.CopyFS(elsewhere.dir, os.DirFS(checkout)))
 		write(t, elsewhere.dir+"/dist/left-by-an-older-release", nil, 0o644)
-		elsewhere.compile(t, distCommand...)
+		elsewhere.run(t, distCommand...)
 		again := readTree(t, elsewhere.dir+"/dist")
 		for name, content := range again {
 			if original, ok := files[name]; !ok || original != content {

@@ -69,7 +69,7 @@ func TestDockerfileBuildsASmallUnprivilegedImage(t *testing.T) {
 		"--volume", goEnv(t, "GOMODCACHE") + ":/go/mod:ro",
 		"--volume", goEnv(t, "GOCACHE") + ":/go/cache",
 	}
-	sh.compile(t, "make", "-C", copyCheckout(t), "image", "BUILDER=buildah", "IMAGE="+image, "VERSION="+version,
+	sh.run(t, "make", "-C", copyCheckout(t), "image", "BUILDER=buildah", "IMAGE="+image, "VERSION="+version,
 		"BUILD_FLAGS="+strings.Join(flags, " "))
 
 	var inspected struct {

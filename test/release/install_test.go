@@ -32,7 +32,7 @@ func TestGoInstallOfATagGivesABinaryThatScalesACluster(t *testing.T) {
 		"GIT_CONFIG_COUNT=1",
 		"GIT_CONFIG_KEY_0=url.file://" + repository + ".insteadOf",
 		"GIT_CONFIG_VALUE_0=https://" + module,
-	}}.compile(t, filepath.Join(goEnv(t, "GOROOT"), "bin", "go"), "install", module+"/cmd/cks-autoscaler@"+version)
+	}}.run(t, filepath.Join(goEnv(t, "GOROOT"), "bin", "go"), "install", module+"/cmd/cks-autoscaler@"+version)
 
 	wantWorkingBinary(t, filepath.Join(bin, "cks-autoscaler"))
 }

@@ -1,9 +1,7 @@
 package release_test
 
 import (
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -78,18 +76,6 @@ func (r *repack) extract(t *testing.T, iso string) string {
 	dir := t.TempDir()
 	r.run(t, "xorriso", "-osirrox", "on", "-indev", iso, "-extract", "/", dir)
 	return dir
-}
-
-func readTree(t *testing.T, dir string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name] = string(must(os.ReadFile(filepath.Join(dir, name)))(t))
-		}
-		return err
-	}))
-	return files
 }
 
 // wantRepacked checks that an ISO is the original one plus the present drop-in and archives.
@@ -226,6 +212,14 @@ func TestRepackRefusesBadInputAndWritesNothing(t *testing.T) {
 		{
 			name: "another architecture", flags: bothArchives, file: "provider.tar", want: "is for arm64, but in.iso is for amd64",
 			content: newTinyImage(t, "arm64").dockerArchive(t, image),
+		},
+		{
+			name: "another architecture in an OCI archive", flags: bothArchives, file: "provider.tar", want: "is for arm64",
+			content: newTinyImage(t, "arm64").ociArchive(t, "io.containerd.image.name", image),
+		},
+		{
+			name: "archive cut short", flags: bothArchives, file: "provider.tar", want: "cut short",
+			content: tiny.dockerArchive(t, image)[:2000],
 		},
 		{name: "plain manifest", file: "drop-in.yaml", content: "image: " + image, want: "has no <cluster-id>"},
 		{name: "old template", file: "drop-in.yaml", content: dropIn(autoscalerImage), want: "names 1 image"},
