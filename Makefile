@@ -7,32 +7,40 @@ TOOLS := kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernete
 	actionlint=1.7.12 golangci-lint=2.12.2 buf=1.66.0
 export PATH := $(TOOLS_DIR)/bin:$(PATH)
 
+# Every target compiles as a release does, so the dependencies are compiled once and not once for each.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS 2>/dev/null)) -trimpath
+
+# Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
+GO_TEST := go test -count 1 -vet off
+
 # $(call packages,1) lists the tested packages that link test/controlplane; $(call packages,0) the others.
 packages = $$(go list -e -test -f '{{.ImportPath}} {{.Deps}}' ./... | \
 	awk '/test\/controlplane/ == $(1) && sub(/\.test$$/, "", $$1) { print $$1 }')
 
-.PHONY: help build tools test unit race e2e demo soak fuzz bench lint vet generate manifests verify image dist
+.PHONY: help build tools test unit race e2e demo soak fuzz bench lint generate manifests verify image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/cks-autoscaler
-	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/cks-autoscaler
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/cks-autoscaler
 
 tools: ## Install etcd, Kubernetes, Helm and the linters into the user's cache
 	@.ci/tools.sh '$(TOOLS_DIR)' $(TOOLS)
 
 test: unit ## Run every test, one control plane at a time
-	go test -p 1 -timeout 60m $(call packages,1)
+	$(GO_TEST) -p 1 -timeout 30m $(call packages,1)
 
 unit: ## Run the tests that need no control plane
-	go test -timeout 20m $(call packages,0)
+	$(GO_TEST) -timeout 20m $(call packages,0)
 
 race: ## Run the product's tests and the model under the race detector; needs a C compiler
-	CGO_ENABLED=1 go test -race -p 1 -timeout 30m ./cmd/... ./externalgrpc/... ./internal/... ./provider/... ./test/model
+	CGO_ENABLED=1 go build -race ./internal/... ./provider/... ./externalgrpc/...
+	CGO_ENABLED=1 $(GO_TEST) -race -p 1 -timeout 30m ./cmd/... ./externalgrpc/... ./internal/... ./provider/... ./test/model
 
 e2e: ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH adds the stock autoscaler
-	go test -count 1 -timeout 60m -v ./test/e2e
+	$(GO_TEST) -timeout 60m -v ./test/e2e
 
 demo: ## Watch a simulated cluster grow and shrink
 	go run ./test/demo
@@ -46,12 +54,9 @@ fuzz: ## Run every fuzz target for FUZZTIME each
 bench: ## Measure scaling; reads CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
 	go run ./test/bench
 
-lint: ## Lint the Go code and the GitHub workflows
+lint: ## Vet and lint the Go code, and lint the GitHub workflows
 	golangci-lint run ./...
 	actionlint
-
-vet: ## Run go vet
-	go vet ./...
 
 generate: ## Regenerate the gRPC code
 	go generate ./externalgrpc/...

@@ -17,6 +17,9 @@ die() {
 
 [[ $version =~ ^v[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?$ ]] ||
   die "VERSION=$version must be a semantic version, as in v1.2.3 or v1.2.3-rc.1"
+for platform in $platforms; do
+  [[ $platform == */* ]] || die "PLATFORMS takes OS/ARCH pairs, as in linux/amd64, not $platform"
+done
 [[ -z ${OUT:-} || ! -e $out || -z $(ls -A "$out") ]] || die "OUT=$out is not empty; choose another directory"
 
 stage=$(mktemp -d)
@@ -43,7 +46,6 @@ helm package "$stage/chart" --version "${version#v}" --app-version "$version" --
 export CGO_ENABLED=0 GOFLAGS='-trimpath -buildvcs=false' GOAMD64=v1 GOARM64=v8.0
 binaries=()
 for platform in $platforms; do
-  [[ $platform == */* ]] || die "PLATFORMS takes OS/ARCH pairs, as in linux/amd64, not $platform"
   binary=$release/cks-autoscaler-$version-${platform/\//-}
   echo "Building for $platform"
   GOOS=${platform%/*} GOARCH=${platform#*/} go build -ldflags "-s -w -X main.version=$version" -o "$binary" ./cmd/cks-autoscaler
