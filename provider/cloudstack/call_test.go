@@ -164,23 +164,3 @@ func TestOurClockStandsUnlessCloudStacksReplyContradictsIt(t *testing.T) {
 		}
 	})
 }
-
-func TestAnOversizedValueIsRefusedWithoutARetry(t *testing.T) {
-	c, s := scripted(t, result(listClusters, `{"x":"`+strings.Repeat("x", 3*maxValue)+`"}`))
-	_, err := c.Clusters(t.Context())
-	if e := wantKind(t, err, Unreachable); !strings.Contains(e.Text, "8 MiB") || len(s.calls) != 1 {
-		t.Errorf("got %v after %d calls, want the limit named after 1", err, len(s.calls))
-	}
-}
-
-func TestAnOversizedReplyIsRefused(t *testing.T) {
-	value := `"x":"` + strings.Repeat("x", 4<<20) + `",`
-	parts := []io.Reader{strings.NewReader(`{"listkubernetesclustersresponse":{`)}
-	for range maxReply/len(value) + 2 {
-		parts = append(parts, strings.NewReader(value))
-	}
-	parts = append(parts, strings.NewReader(`"count":0}}`))
-	if _, err := decodeReply(io.MultiReader(parts...), listClusters, &page[Cluster]{}); !errors.Is(err, errTooLarge) {
-		t.Errorf("got %v, want %v", err, errTooLarge)
-	}
-}

@@ -11,6 +11,8 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -123,5 +125,29 @@ func TestAScaleCallIsNotReplayedWhenAReusedConnectionDrops(t *testing.T) {
 	}
 	if wantKind(t, c.Scale(t.Context(), growth()), UnknownOutcome); scales.Load() != 1 {
 		t.Errorf("the server saw %d scale calls, want 1", scales.Load())
+	}
+}
+
+func TestTheProxyVariablesAreHonoured(t *testing.T) {
+	// net/http reads them once, so the client runs in a process of its own.
+	const child = "CKS_TEST_BEHIND_PROXY"
+	settings := testSettings
+	settings.URL = "http://cloudstack.invalid/client/api"
+	if os.Getenv(child) != "" {
+		if _, err := mustNew(t, settings, Options{ReadAttempts: 1}).Cluster(t.Context(), clusterID); err != nil {
+			t.Fatal(err)
+		}
+		return
+	}
+	var asked atomic.Value
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Store(r.RequestURI)
+		_, _ = io.WriteString(w, found.body)
+	}))
+	defer proxy.Close()
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	cmd.Env = []string{child + "=1", "HTTP_PROXY=" + proxy.URL}
+	if out, err := cmd.CombinedOutput(); err != nil || asked.Load() != settings.URL {
+		t.Errorf("the proxy was asked for %v, want %s: %v\n%s", asked.Load(), settings.URL, err, out)
 	}
 }

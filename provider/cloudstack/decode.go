@@ -15,20 +15,23 @@ const (
 	maxReply = 128 << 20
 	// maxValue bounds what is held in memory at once: one VM, or one other value.
 	maxValue = 8 << 20
+	// maxItems bounds what is kept of a reply, however small its items are.
+	maxItems = 100_000
 	// maxErrorText bounds the work of scrubbing. What is shown is far shorter.
 	maxErrorText = 64 << 10
 )
 
 var (
-	errTooLarge = fmt.Errorf("the reply is larger than %d MiB, or one value in it than %d MiB", maxReply>>20, maxValue>>20)
+	errTooLarge = fmt.Errorf("the reply is over a limit: %d MiB, %d items, or %d MiB for one value", maxReply>>20, maxItems, maxValue>>20)
 	errForeign  = errors.New("the reply is not CloudStack's JSON")
 )
 
 // decoder walks a reply as it arrives, so that only the fields in use are kept.
 type decoder struct {
-	json *json.Decoder
-	body io.Reader
-	read int64
+	json  *json.Decoder
+	body  io.Reader
+	read  int64
+	items int
 }
 
 // Read feeds the JSON decoder, within the limits.
@@ -132,6 +135,9 @@ func (d *decoder) array(element func() error) error {
 		return errForeign
 	}
 	for d.json.More() {
+		if d.items++; d.items > maxItems {
+			return errTooLarge
+		}
 		if err := element(); err != nil {
 			return err
 		}

@@ -64,8 +64,7 @@ func (r ScaleRequest) fault() string {
 
 // receipt is the reply to a scale call.
 type receipt struct {
-	asked string
-	given name
+	asked, given string
 }
 
 func (r *receipt) reset() { r.given = "" }
@@ -81,8 +80,8 @@ func (r *receipt) check() error {
 	switch {
 	case r.given == "":
 		return errors.New("it names no job")
-	case !strings.EqualFold(string(r.given), r.asked):
-		return fmt.Errorf("the server ignored customjobid and started job %s", r.given)
+	case !strings.EqualFold(r.given, r.asked):
+		return fmt.Errorf("the server ignored customjobid and started job %s", cut(r.given, maxErrorText))
 	default:
 		return nil
 	}
