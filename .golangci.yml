@@ -25,19 +25,34 @@ linters:
   settings:
     depguard:
       rules:
+        # The node group knows neither gRPC nor client-go, and the packages around it import it, not the reverse.
         provider:
           files: ["${base-path}/provider/*.go", "!$test"]
-          deny:
-            - {pkg: google.golang.org/, desc: gRPC belongs in externalgrpc}
-            - {pkg: k8s.io/, desc: Kubernetes clients belong in provider/nodes}
-            - {pkg: sigs.k8s.io/, desc: Kubernetes clients belong in provider/nodes}
-            - {pkg: github.com/cks-autoscaler/cks-autoscaler/provider/nodes, desc: "provider/nodes imports provider, not the reverse"}
-            - {pkg: github.com/cks-autoscaler/cks-autoscaler/externalgrpc, desc: "externalgrpc imports provider, not the reverse"}
-            - {pkg: github.com/cks-autoscaler/cks-autoscaler/internal, desc: "internal packages import provider, not the reverse"}
+          list-mode: strict
+          allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack]
         cloudstack:
           files: ["${base-path}/provider/cloudstack/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        nodes:
+          files: ["${base-path}/provider/nodes/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, k8s.io/, github.com/cks-autoscaler/cks-autoscaler/provider$]
+        # It only translates calls, and so reaches neither CloudStack nor the Kubernetes API.
+        externalgrpc:
+          files: ["${base-path}/externalgrpc/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - google.golang.org/
+            - k8s.io/api/
+            - k8s.io/apimachinery/
+            - github.com/cks-autoscaler/cks-autoscaler/externalgrpc/protos
+            - github.com/cks-autoscaler/cks-autoscaler/provider$
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          deny:
+            - {pkg: github.com/cks-autoscaler/cks-autoscaler/externalgrpc, desc: only cmd joins the server to the rest}
         shipped:
           files: ["$all", "!${base-path}/test/**", "!$test"]
           deny:
@@ -46,7 +61,7 @@ linters:
         simulator:
           files: ["${base-path}/test/sim/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/cks-autoscaler/cks-autoscaler/test/sim]
+          allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/test/sim]
     gocritic:
       disabled-checks: [ifElseChain]
     revive:
