@@ -71,8 +71,11 @@ func (g gauges) Collect(ch chan<- prometheus.Metric) {
 		shut := slices.ContainsFunc(status.Gates, func(gate provider.Gate) bool { return gate.Name == name })
 		out.flag(gateDesc, shut, string(name))
 	}
-	out.group(status)
-	out.cluster(status.Cluster)
+	// Zeros would read as a cluster that lost its workers at each restart.
+	if !status.Cluster.ListedAt.IsZero() {
+		out.group(status)
+		out.cluster(status.Cluster)
+	}
 }
 
 // age counts from the start for what has never happened, so that an install

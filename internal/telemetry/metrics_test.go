@@ -50,7 +50,6 @@ func TestGaugesFollowTheStatusAtEachScrape(t *testing.T) {
 		wantSamples(t, handler, `
 			serving 1
 			paused 0
-			target_size 0
 			job_age_seconds{kind="grow"} 0`)
 
 		now := time.Now()
@@ -110,8 +109,17 @@ func TestWhatNeverHappenedAgesFromTheStart(t *testing.T) {
 	})
 }
 
+func TestNoSizeIsReportedBeforeTheFirstListing(t *testing.T) {
+	page := get(telemetry.NewMetrics("v1").Handler(&source{}), "/metrics").Body.String()
+	for _, name := range []string{"target_size", "workers", "cluster_state"} {
+		if strings.Contains(page, "\ncks_autoscaler_"+name) {
+			t.Errorf("%s is reported", name)
+		}
+	}
+}
+
 func TestCloudStacksTextNeverBecomesALabel(t *testing.T) {
-	s := &source{status: provider.Status{Cluster: provider.ClusterStatus{Name: "Unheard", State: "Unheard\xff"}}}
+	s := &source{status: provider.Status{Cluster: provider.ClusterStatus{Name: "Unheard", State: "Unheard\xff", ListedAt: time.Now()}}}
 	handler := telemetry.NewMetrics("v1").Handler(s)
 	wantSamples(t, handler, `cluster_state{state="other"} 1`)
 	if strings.Contains(get(handler, "/metrics").Body.String(), "Unheard") {

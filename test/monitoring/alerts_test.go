@@ -1,0 +1,172 @@
+package monitoring
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const alertsFile = "deploy/chart/files/alerts.yaml"
+
+type rule struct {
+	Alert, Expr, For    string
+	Labels, Annotations map[string]string
+}
+
+func rules(t *testing.T) []rule {
+	t.Helper()
+	var file struct{ Groups []struct{ Rules []rule } }
+	if err := yaml.Unmarshal([]byte(read(t, alertsFile)), &file); err != nil || len(file.Groups) != 1 {
+		t.Fatalf("%s: %d groups, %v", alertsFile, len(file.Groups), err)
+	}
+	return file.Groups[0].Rules
+}
+
+// scenario is a fault, and the one alert that it must raise after so many minutes.
+type scenario struct {
+	name  string
+	fault func(*exporter) // nil for a provider that does not answer
+	alert string          // without the common prefix; empty if none may fire
+	after int
+}
+
+func scenarios() []scenario {
+	all := []scenario{
+		{"a healthy cluster", func(*exporter) {}, "", 0},
+		{"no provider", nil, "Down", 10},
+		{"a silent autoscaler", func(e *exporter) { e.status.AutoscalerSeenAt = time.Now().Add(-6 * time.Minute) }, "NotCalled", 5},
+		{"no first listing", func(e *exporter) {
+			e.status = provider.Status{Problem: "waiting", AutoscalerSeenAt: time.Now()}
+		}, "CloudStackUnreachable", 10},
+		{"a stale listing", func(e *exporter) { e.status.Problem = "stale"; e.shut("stale-listing") }, "CloudStackUnreachable", 10},
+		{"a long sync interval", func(e *exporter) { e.status.Cluster.ListedAt = time.Now().Add(-time.Hour) }, "", 0},
+		{"an unreadable journal", func(e *exporter) { e.shut("journal") }, "JournalUnreadable", 5},
+		{"a pause", func(e *exporter) { e.status.Paused = true; e.shut("paused") }, "", 0},
+		{"a dry run", func(e *exporter) { e.shut("dry-run") }, "", 0},
+		{"Alert", func(e *exporter) { e.status.Cluster.State = "Alert"; e.shut("cluster-state") }, "ClusterInAlert", 5},
+		{"stuck in Scaling", func(e *exporter) {
+			e.status.Cluster.State = "Scaling"
+			e.shut("stuck")
+			e.shut("cluster-state")
+		}, "ClusterStuck", 5},
+		{"a job that succeeds", func(e *exporter) { e.JobEnded(provider.Outcome{Kind: provider.JobGrow}) }, "", 0},
+		{"the first failed job", func(e *exporter) { e.JobEnded(provider.Outcome{Kind: provider.JobRemove, Error: "drain"}) }, "JobFailed", 0},
+		{"a dead worker", func(e *exporter) { e.status.Workers[0].State = provider.WorkerNotReady; e.shut("ready-count") }, "DeadWorker", 15},
+		{"a stray", func(e *exporter) { e.status.Workers[0].State = provider.WorkerStray; e.shut("ready-count") }, "StrayWorker", 15},
+		{"the maximum", func(e *exporter) { e.status.Group.Target = 5 }, "AtMaximum", 30},
+		{"CloudStack's own cap", func(e *exporter) { e.status.Group.Max = 2 }, "AtMaximum", 30},
+		{"a fixed size", func(e *exporter) {
+			e.status.Limits, e.status.Group = provider.Limits{Min: 2, Max: 2}, provider.Group{Min: 2, Max: 2, Target: 2}
+		}, "", 0},
+	}
+	for _, gate := range provider.GateNames() {
+		if !slices.Contains([]provider.GateName{"stale-listing", "journal", "paused", "dry-run", "stuck"}, gate) {
+			all = append(all, scenario{"gate " + string(gate), func(e *exporter) { e.shut(gate) }, "GateShut", 30})
+		}
+	}
+	return all
+}
+
+// A fault lasts from one of these minutes to the other.
+const faultBegins, faultEnds = 5, 45
+
+// history is what Prometheus holds of a provider that has the fault and
+// recovers. A healthy neighbour shows up a rule that mixes two clusters' series.
+func (s scenario) history(t *testing.T) []series {
+	t.Helper()
+	e := healthy()
+	before, during := e.scrape(t), map[string]float64{}
+	if s.fault != nil {
+		s.fault(e)
+		for _, f := range e.scrape(t) {
+			for _, sample := range f.samples {
+				during[sample.seriesOf("ours")] = sample.value
+			}
+		}
+	}
+	var history []series
+	for _, f := range before {
+		for _, sample := range f.samples {
+			name, recovered := sample.seriesOf("ours"), sample.value
+			fault := fmt.Sprintf("stale _x%d", faultEnds-faultBegins-1)
+			if value, ok := during[name]; ok {
+				fault = fmt.Sprintf("%fx%d", value, faultEnds-faultBegins-1)
+				if f.kind != "gauge" {
+					recovered = value
+				}
+			}
+			history = append(history, series{name, fmt.Sprintf("%fx%d %s %f", sample.value, faultBegins-1, fault, recovered)})
+			if s.fault != nil {
+				history = append(history, series{sample.seriesOf("neighbour"), fmt.Sprintf("%fx%d", sample.value, faultEnds)})
+			}
+		}
+	}
+	return history
+}
+
+var labelInSummary = regexp.MustCompile(`\$labels\.(\w+)`)
+
+func TestEachFaultRaisesOneAlertOnTimeAndRecoveryEndsIt(t *testing.T) {
+	const firing = `group by (alertname) (ALERTS{alertstate="firing"})`
+	summaries := map[string]string{}
+	for _, r := range rules(t) {
+		summaries[r.Alert] = r.Annotations["summary"]
+	}
+	for _, s := range scenarios() {
+		t.Run(s.name, func(t *testing.T) {
+			u := unitTest{series: s.history(t)}
+			due, alert := faultBegins+s.after, "CKSAutoscaler"+s.alert
+			var raised []string
+			if s.alert != "" {
+				raised = []string{fmt.Sprintf("{alertname=%q}", alert)}
+			}
+			u.expect(due-1, firing)
+			u.expect(due, firing, raised...)
+			u.expect(faultEnds, `group by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))`, raised...)
+			u.expect(faultEnds, `group by (alertname) (count_over_time(ALERTS{instance="neighbour"}[1h]))`)
+			u.expect(faultEnds, firing)
+			for _, m := range labelInSummary.FindAllStringSubmatch(summaries[alert], -1) {
+				u.expectLabel(due, `ALERTS{alertstate="firing"}`, m[1])
+			}
+			u.run(t)
+		})
+	}
+}
+
+func TestEveryAlertHasAScenario(t *testing.T) {
+	for _, r := range rules(t) {
+		if !slices.ContainsFunc(scenarios(), func(s scenario) bool { return "CKSAutoscaler"+s.alert == r.Alert }) {
+			t.Errorf("no scenario raises %s", r.Alert)
+		}
+	}
+}
+
+func TestPromtoolAcceptsTheRules(t *testing.T) {
+	promtool(t, "check", "rules", inRepository(alertsFile))
+}
+
+var (
+	heading     = regexp.MustCompile(`(?m)^#{2,} (.+)$`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
+)
+
+func TestEveryAlertLinksToAHeadingOfTheTroubleshootingPage(t *testing.T) {
+	const page = "docs/troubleshooting.md"
+	var links []string
+	for _, m := range heading.FindAllStringSubmatch(read(t, page), -1) {
+		anchor := strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-")
+		links = append(links, "https://github.com/cks-autoscaler/cks-autoscaler/blob/main/"+page+"#"+anchor)
+	}
+	for _, r := range rules(t) {
+		if link := r.Annotations["runbook_url"]; !slices.Contains(links, link) {
+			t.Errorf("%s links to %q, which is no heading of %s", r.Alert, link, page)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package monitoring
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+type dashboard struct {
+	Templating struct{ List []struct{ Query string } }
+	Panels     []struct {
+		Title   string
+		Targets []struct{ Expr, LegendFormat string }
+	}
+}
+
+func readDashboard(t *testing.T) dashboard {
+	t.Helper()
+	var d dashboard
+	if err := json.Unmarshal([]byte(read(t, "deploy/chart/files/dashboard.json")), &d); err != nil || len(d.Panels) == 0 {
+		t.Fatalf("the dashboard has %d panels: %v", len(d.Panels), err)
+	}
+	return d
+}
+
+var labelInLegend = regexp.MustCompile(`\{\{(\w+)\}\}`)
+
+func TestEveryPanelDrawsNumbersWithTheLabelsOfItsLegend(t *testing.T) {
+	const minutes = 10
+	var u unitTest
+	for _, f := range busy().scrape(t) {
+		for _, s := range f.samples {
+			step := s.value
+			if f.kind == "gauge" {
+				step = 0
+			}
+			u.series = append(u.series, series{s.seriesOf("ours"), fmt.Sprintf("%f+%fx%d", s.value, step, minutes)})
+		}
+	}
+	variables := strings.NewReplacer("$instance", "ours", "$__rate_interval", "4m")
+	for _, panel := range readDashboard(t).Panels {
+		for _, target := range panel.Targets {
+			numbers := "(" + variables.Replace(target.Expr) + ") >= 0" // drops NaN
+			u.expect(minutes, "group("+numbers+")", "{}")
+			for _, m := range labelInLegend.FindAllStringSubmatch(target.LegendFormat, -1) {
+				u.expectLabel(minutes, numbers, m[1])
+			}
+		}
+	}
+	u.run(t)
+}
+
+var selector = regexp.MustCompile(`(` + prefix + `\w+)(\{[^}]*\})?`)
+
+// Evaluation alone would miss a slip in a matcher that excludes, or in one of several alternatives.
+func TestQueriesNameOnlyExportedMetricsAndLabelValues(t *testing.T) {
+	exported := map[string]bool{}
+	for _, f := range busy().scrape(t) {
+		for _, s := range f.samples {
+			exported[s.name] = true
+			for _, m := range matcher.FindAllStringSubmatch(s.labels, -1) {
+				exported[s.name+" "+m[1]+"="+m[2]] = true
+			}
+		}
+	}
+
+	var queries []string
+	for _, r := range rules(t) {
+		queries = append(queries, r.Expr)
+	}
+	d := readDashboard(t)
+	for _, variable := range d.Templating.List {
+		queries = append(queries, variable.Query)
+	}
+	for _, panel := range d.Panels {
+		for _, target := range panel.Targets {
+			queries = append(queries, strings.ReplaceAll(target.Expr, `instance=~"$instance"`, ""))
+		}
+	}
+
+	for _, s := range selector.FindAllStringSubmatch(strings.Join(queries, "\n"), -1) {
+		used := []string{s[1]}
+		for _, m := range matcher.FindAllStringSubmatch(s[2], -1) {
+			for value := range strings.SplitSeq(m[2], "|") {
+				used = append(used, s[1]+" "+m[1]+"="+value)
+			}
+		}
+		for _, name := range used {
+			if !exported[name] {
+				t.Errorf("%s is queried and not exported", name)
+			}
+		}
+	}
+}

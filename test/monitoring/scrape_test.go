@@ -1,0 +1,125 @@
+package monitoring
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const prefix = "cks_autoscaler_"
+
+// exporter is the provider's real /metrics, over a status that a test sets.
+type exporter struct {
+	*telemetry.Metrics
+
+	status provider.Status
+}
+
+func (e *exporter) Status() provider.Status { return e.status }
+func (*exporter) Alive() error              { return nil }
+func (*exporter) Ready() error              { return nil }
+
+func healthy() *exporter {
+	return &exporter{Metrics: telemetry.NewMetrics("v1.0.0"), status: provider.Status{
+		AutoscalerSeenAt: time.Now(),
+		Cluster:          provider.ClusterStatus{State: "Running", Size: 2, VMs: 3, ExpectedVMs: 3, ListedAt: time.Now()},
+		Limits:           provider.Limits{Min: 1, Max: 5},
+		Group:            provider.Group{Min: 1, Max: 5, Target: 2},
+		Workers:          []provider.WorkerStatus{{State: provider.WorkerReady}, {State: provider.WorkerReady}},
+	}}
+}
+
+// busy has something to show in every metric.
+func busy() *exporter {
+	e := healthy()
+	e.shut("ready-count")
+	e.ObserveRPC("Refresh", codes.OK, time.Millisecond)
+	e.ObserveRPC("Refresh", codes.Unavailable, time.Millisecond)
+	e.ObserveCloudStack("listKubernetesClusters", "ok", time.Second)
+	e.JobEnded(provider.Outcome{Kind: provider.JobGrow})
+	e.WorkerReady(time.Minute)
+	return e
+}
+
+// shut also pins the group's maximum, as the provider does.
+func (e *exporter) shut(gate provider.GateName) {
+	e.status.Gates = append(e.status.Gates, provider.Gate{Name: gate})
+	if gate != "dry-run" && gate != "removal-backoff" {
+		e.status.Group.Max = e.status.Group.Target
+	}
+}
+
+type family struct {
+	name, kind, help string
+	samples          []sample
+}
+
+type sample struct {
+	name   string // with a histogram's suffix
+	labels string // as written between the braces
+	value  float64
+}
+
+var (
+	helpLine   = regexp.MustCompile(`^# HELP (\w+) (.*)`)
+	typeLine   = regexp.MustCompile(`^# TYPE \w+ (\w+)`)
+	sampleLine = regexp.MustCompile(`^(\w+)(?:\{(.*)\})? (\S+)`)
+	// matcher fits a sample's label too.
+	matcher = regexp.MustCompile(`(\w+)(?:=|!=|=~|!~)"([^"]*)"`)
+)
+
+// scrape leaves out the Go runtime's and the process's metrics.
+func (e *exporter) scrape(t *testing.T) []family {
+	t.Helper()
+	page := httptest.NewRecorder()
+	e.Handler(e).ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	var families []family
+	for line := range strings.Lines(page.Body.String()) {
+		if !strings.Contains(line, prefix) {
+			continue
+		}
+		if m := helpLine.FindStringSubmatch(line); m != nil {
+			families = append(families, family{name: m[1], help: m[2]})
+		} else if m := typeLine.FindStringSubmatch(line); m != nil {
+			families[len(families)-1].kind = m[1]
+		} else if m := sampleLine.FindStringSubmatch(line); m != nil {
+			value, err := strconv.ParseFloat(m[3], 64)
+			if err != nil {
+				t.Fatal(err)
+			}
+			last := &families[len(families)-1]
+			last.samples = append(last.samples, sample{m[1], m[2], value})
+		}
+	}
+	if len(families) == 0 {
+		t.Fatalf("/metrics gave %d: %s", page.Code, page.Body)
+	}
+	return families
+}
+
+// seriesOf names the sample as Prometheus stores it for a scraped instance.
+func (s sample) seriesOf(instance string) string {
+	return s.name + `{job="cks-autoscaler",instance="` + instance + `",` + s.labels + "}"
+}
+
+func inRepository(name string) string { return filepath.Join("..", "..", name) }
+
+func read(t *testing.T, name string) string {
+	t.Helper()
+	data, err := os.ReadFile(inRepository(name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
