@@ -33,17 +33,14 @@ func (r Request) String() string { return r.User + " " + r.Verb + " " + r.URI }
 
 // Requests returns the calls of all ServiceAccounts so far, oldest first.
 func (c *ControlPlane) Requests() ([]Request, error) {
-	log, err := os.ReadFile(c.path(auditLogFile))
+	log, err := c.auditLog()
 	if err != nil {
 		return nil, err
 	}
-	// The last line may be half written.
-	log = log[:bytes.LastIndexByte(log, '\n')+1]
-
 	var requests []Request
 	// A watch is logged when it starts and again when it ends.
 	seen := map[string]bool{}
-	for line := range bytes.Lines(log) {
+	for line := range bytes.Lines(log[c.forgotten:]) {
 		var event struct {
 			AuditID, Verb, RequestURI, UserAgent string
 
@@ -69,6 +66,19 @@ func (c *ControlPlane) Requests() ([]Request, error) {
 		})
 	}
 	return requests, nil
+}
+
+// ForgetRequests makes Requests and Denied leave out the calls so far.
+func (c *ControlPlane) ForgetRequests() error {
+	log, err := c.auditLog()
+	c.forgotten = len(log)
+	return err
+}
+
+// auditLog leaves out a last line that is half written.
+func (c *ControlPlane) auditLog() ([]byte, error) {
+	log, err := os.ReadFile(c.path(auditLogFile))
+	return log[:bytes.LastIndexByte(log, '\n')+1], err
 }
 
 // Denied returns the calls of ServiceAccounts that RBAC refused.

@@ -56,6 +56,8 @@ type ControlPlane struct {
 	etcdDir   string
 	etcdURL   string
 	processes []*process.Process
+	// forgotten is how many bytes of the audit log Requests skips.
+	forgotten int
 }
 
 // Start runs a control plane until the test ends. A missing program skips the
@@ -178,6 +180,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, flags []string) error
 		"--requestheader-extra-headers-prefix=X-Remote-Extra-",
 		"--proxy-client-cert-file=" + cert, "--proxy-client-key-file=" + key,
 		"--audit-policy-file=" + c.path(auditPolicyFile), "--audit-log-path=" + c.path(auditLogFile),
+		"--audit-log-maxsize=100000", // MB; Requests reads one file.
 		"--enable-priority-and-fairness=false", "--profiling=false",
 	}, flags)
 	if err != nil {

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,6 +42,19 @@ func (r *Rig) WaitWorkers(ctx context.Context, n int) error {
 		}
 		return nil
 	})
+}
+
+// Events returns the Events of all namespaces, in the order of their last change.
+func (r *Rig) Events(ctx context.Context) ([]corev1.Event, error) {
+	list, err := r.Client.CoreV1().Events(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	// Timestamps have whole seconds; resource versions are etcd's counter.
+	slices.SortFunc(list.Items, func(a, b corev1.Event) int {
+		return cmp.Or(cmp.Compare(len(a.ResourceVersion), len(b.ResourceVersion)), cmp.Compare(a.ResourceVersion, b.ResourceVersion))
+	})
+	return list.Items, nil
 }
 
 // Report describes the cluster, its jobs and the end of each log, for reading

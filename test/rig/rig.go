@@ -109,7 +109,7 @@ func Launch(ctx context.Context, opts Options) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{ControlPlane: plane, Root: root, stops: []func(){plane.Stop}}
+	r := &Rig{ControlPlane: plane, Root: root}
 	if err := r.launch(ctx, opts); err != nil {
 		r.Stop()
 		return nil, err
@@ -123,6 +123,10 @@ func (r *Rig) launch(ctx context.Context, opts Options) error {
 			return err
 		}
 	}
+	return r.startCluster(ctx, opts)
+}
+
+func (r *Rig) startCluster(ctx context.Context, opts Options) error {
 	if opts.Cloud.Timing == (sim.Timing{}) {
 		opts.Cloud.Timing = sim.Fast()
 	}
@@ -167,10 +171,8 @@ func (r *Rig) StartBoth(ctx context.Context, provider ProviderOptions, autoscale
 
 // Stop ends everything and removes its files.
 func (r *Rig) Stop() {
-	for _, stop := range slices.Backward(r.stops) {
-		stop()
-	}
-	r.stops = nil
+	r.stopCluster()
+	r.ControlPlane.Stop()
 }
 
 // newPath returns an unused path in the rig's directory.

@@ -73,7 +73,7 @@ func (a *Autoscaler) scaleUp(ctx context.Context, v *view) (acted bool, err erro
 		return true, nil
 	}
 	a.scaleUpOpen, a.lastScaleUp = true, v.now
-	a.event(ctx, corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: from %d to %d workers", v.target, v.target+delta))
+	a.event(ctx, corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: setting group %s from %d to %d workers", v.group.GetId(), v.target, v.target+delta))
 	return true, nil
 }
 
