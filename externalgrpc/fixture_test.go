@@ -119,7 +119,7 @@ type running struct {
 	stop    func() error // returns what Serve did
 }
 
-func serve(t testing.TB, b *backend, opts externalgrpc.Options) running {
+func serve(t testing.TB, b externalgrpc.Backend, opts externalgrpc.Options) running {
 	t.Helper()
 	log := &lines{}
 	if opts.Address == "" {
@@ -165,7 +165,7 @@ func (r running) plain(t testing.TB) *grpc.ClientConn {
 	return r.dial(t, insecure.NewCredentials())
 }
 
-func connect(t testing.TB, b *backend) (protos.CloudProviderClient, running) {
+func connect(t testing.TB, b externalgrpc.Backend) (protos.CloudProviderClient, running) {
 	t.Helper()
 	server := serve(t, b, externalgrpc.Options{})
 	return protos.NewCloudProviderClient(server.plain(t)), server

@@ -98,6 +98,21 @@ func holdAChange(b *backend) (entered <-chan struct{}, release func()) {
 	return in, func() { close(out) }
 }
 
+func TestReadsAreAnsweredWhileAChangeHangs(t *testing.T) {
+	b := newBackend()
+	entered, release := holdAChange(b)
+	client, _ := connect(t, b)
+	answered := make(chan error, 1)
+	go func() { answered <- grow(t.Context(), client) }()
+	<-entered
+
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	wantStatus(t, errorOf(client.NodeGroupNodes(ctx, &protos.NodeGroupNodesRequest{Id: groupID})), codes.OK, "")
+	release()
+	wantStatus(t, <-answered, codes.OK, "")
+}
+
 func TestAStopLetsACallInFlightFinish(t *testing.T) {
 	b := newBackend()
 	entered, release := holdAChange(b)

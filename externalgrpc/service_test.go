@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc/protos"
@@ -152,30 +153,21 @@ func TestADeletionPastALimitChangesNothing(t *testing.T) {
 	equal(t, "changes at the limit", 1, len(b.changed()))
 }
 
+func TestOversizeHeadersChangeNothing(t *testing.T) {
+	b := newBackend()
+	client, _ := connect(t, b)
+	wantStatus(t, errorOf(client.Refresh(t.Context(), &protos.RefreshRequest{})), codes.OK, "")
+	ctx := metadata.AppendToOutgoingContext(t.Context(), "note", strings.Repeat("x", 64<<10))
+	wantStatus(t, grow(ctx, client), codes.Internal, "65536")
+	equal(t, "changes", 0, len(b.changed()))
+}
+
 func TestThePriceExpanderIsWarnedAboutOnce(t *testing.T) {
 	client, server := connect(t, newBackend())
 	for range 3 {
 		wantStatus(t, errorOf(client.PricingNodePrice(t.Context(), &protos.PricingNodePriceRequest{})), codes.Unimplemented, "")
 	}
 	equal(t, "warnings", 1, strings.Count(server.log.String(), "--expander=price"))
-}
-
-// BenchmarkNodeGroupNodes times the whole call over loopback, with the client's decoding.
-func BenchmarkNodeGroupNodes(b *testing.B) {
-	for _, n := range []int{1_000, 10_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			group := newBackend()
-			group.instances = manyInstances(n, provider.InstanceRunning, nil)
-			client, _ := connect(b, group)
-			b.ReportAllocs()
-			for b.Loop() {
-				resp, err := client.NodeGroupNodes(b.Context(), &protos.NodeGroupNodesRequest{Id: groupID})
-				if err != nil || len(resp.GetInstances()) != n {
-					b.Fatalf("%d instances, %v", len(resp.GetInstances()), err)
-				}
-			}
-		})
-	}
 }
 
 func manyInstances(n int, state provider.InstanceState, failure *provider.Failure) []provider.Instance {

@@ -8,7 +8,9 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,6 +50,15 @@ func TestOnlyAClientWithAValidCertificateGetsThrough(t *testing.T) {
 			equal(t, "reports", 1, strings.Count(server.log.String(), "TLS handshake failed"))
 		})
 	}
+}
+
+func TestMutualTLSMayListenOffLoopback(t *testing.T) {
+	ca := newAuthority()
+	opts := newVolume(t, secretOf(ca.server(), ca)).options()
+	opts.Address = ":0"
+	server := serve(t, newBackend(), opts)
+	server.address = fmt.Sprint("127.0.0.1:", netip.MustParseAddrPort(server.address).Port())
+	wantStatus(t, growOnce(t, server, clientOf(ca, ca.client())), codes.OK, "")
 }
 
 func TestRotationReplacesAllThreeFilesAndKeepsOpenConnections(t *testing.T) {
