@@ -30,6 +30,8 @@ func (s *state) judge(w *worker, in Inspection) finding {
 		switch {
 		case pod.HasFinalizers && pod.Terminating:
 			problem = "is Terminating behind a finalizer, which would hang CKS's drain"
+		case pod.Finished:
+			continue
 		case pod.Terminating && !in.Node.Ready && s.dead(w):
 			f.corpses = append(f.corpses, pod)
 			continue

@@ -78,6 +78,8 @@ type Inspection struct {
 type Pod struct {
 	Namespace, Name, UID string
 	Terminating          bool
+	// Finished says that the pod has ended, so that it goes without its kubelet.
+	Finished bool
 	// HasFinalizers says that even a forced deletion would not remove the pod.
 	HasFinalizers bool
 	// Unmanaged says that drain refuses the pod unless forced.

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/config"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+type serveFlags struct {
+	source   config.Source
+	provider provider.Config
+	grpc     externalgrpc.Options
+
+	nodes, growPolicy     string
+	kubeconfig, namespace string
+	httpAddress           string
+	logLevel, logFormat   string
+}
+
+func (f *serveFlags) register(cmd *cobra.Command) {
+	flags, defaults := cmd.Flags(), provider.DefaultConfig()
+	flags.SortFlags = false
+
+	flags.StringVar(&f.source.Path, "cloud-config", "", "the `FILE` in CKS's cloudstack-secret; required, and reloaded when it changes")
+	flags.StringVar(&f.source.APIURL, "api-url", "", "CloudStack's `URL`, in place of the cloud-config's")
+	flags.StringVar(&f.source.CAFile, "cloudstack-ca-file", "", "a PEM `FILE` of certificates to trust for CloudStack")
+	flags.StringVar(&f.nodes, "nodes", "", "limits on workers while CKS's autoscaling switch is off, as `MIN:MAX[:CLUSTER-ID]`")
+	flags.StringVar(&f.provider.ClusterID, "cluster-id", "", "the CKS cluster's `UUID`; found from the Nodes if not given")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`; not needed in a pod")
+	flags.StringVar(&f.namespace, "namespace", "kube-system", "the `NAMESPACE` of the journal and the status")
+
+	flags.StringVar(&f.growPolicy, "grow-policy", "safe", "`POLICY` while the count of Ready Nodes is off: safe waits, always grows and risks Alert")
+	flags.IntVar(&f.provider.MaxGrowStep, "max-grow-step", 0, "add at most `N` workers in a job, up to 20; 0 means 8, or 1 while the quota is unknown")
+	flags.BoolVar(&f.provider.ReplaceDeadWorkers, "replace-dead-workers", false, "force-delete the Terminating pods of a drained NotReady worker, and replace it")
+	flags.BoolVar(&f.provider.DryRun, "dry-run", false, "log the jobs that would be sent; send none and patch no Node")
+	flags.DurationVar(&f.provider.RemovalWindow, "removal-window", defaults.RemovalWindow, "how long a removal waits for others to share its job")
+	flags.DurationVar(&f.provider.SyncInterval, "sync-interval", defaults.SyncInterval, "the least time between listings of an idle cluster")
+	flags.DurationVar(&f.provider.JobTimeout, "job-timeout", defaults.JobTimeout, "CKS's cloud.kubernetes.cluster.scale.timeout, past which a job is reported as stuck")
+
+	flags.StringVar(&f.grpc.Address, "listen", "127.0.0.1:8086", "the gRPC `ADDRESS`; off loopback it needs the three TLS flags")
+	flags.StringVar(&f.grpc.CertFile, "tls-cert-file", "", "the gRPC server's certificate `FILE`")
+	flags.StringVar(&f.grpc.KeyFile, "tls-key-file", "", "the gRPC server's key `FILE`")
+	flags.StringVar(&f.grpc.ClientCAFile, "tls-client-ca-file", "", "the `FILE` of the authority that signs cluster-autoscaler's certificate")
+	flags.StringVar(&f.httpAddress, "http-listen", ":8087", "the `ADDRESS` of /metrics, /healthz and /readyz")
+	flags.StringVar(&f.logLevel, "log-level", "info", "`LEVEL`: debug, info, warn or error")
+	flags.StringVar(&f.logFormat, "log-format", "json", "`FORMAT`: json or text")
+}
+
+// resolve completes the provider's configuration, and reports every fault.
+func (f *serveFlags) resolve() error {
+	var faults []error
+	if f.source.Path == "" {
+		faults = append(faults, errors.New("--cloud-config is required: the file in Secret kube-system/cloudstack-secret"))
+	}
+	if f.namespace == "" {
+		faults = append(faults, errors.New("--namespace must not be empty"))
+	}
+	f.provider.GrowAlways = f.growPolicy == "always"
+	if !f.provider.GrowAlways && f.growPolicy != "safe" {
+		faults = append(faults, fmt.Errorf("--grow-policy must be safe or always, not %q", f.growPolicy))
+	}
+	f.provider.ClusterID = strings.ToLower(f.provider.ClusterID)
+	if id := f.provider.ClusterID; id != "" && (len(id) != 36 || uuid.Validate(id) != nil) {
+		faults = append(faults, fmt.Errorf("--cluster-id must be the cluster's UUID, not %q", id))
+	}
+	if f.nodes != "" {
+		faults = append(faults, f.resolveNodes())
+	}
+	return errors.Join(append(faults, f.provider.Validate())...)
+}
+
+func (f *serveFlags) resolveNodes() error {
+	nodes, err := config.ParseNodes(f.nodes)
+	if err != nil {
+		return err
+	}
+	f.provider.Min, f.provider.Max = nodes.Min, nodes.Max
+	if nodes.ClusterID == "" {
+		return nil
+	}
+	if f.provider.ClusterID != "" && f.provider.ClusterID != nodes.ClusterID {
+		return fmt.Errorf("--nodes names cluster %s and --cluster-id names %s; give one", nodes.ClusterID, f.provider.ClusterID)
+	}
+	f.provider.ClusterID = nodes.ClusterID
+	return nil
+}

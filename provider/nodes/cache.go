@@ -1,0 +1,141 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+// listPage bounds how many whole Nodes are in memory at once.
+const listPage = 100
+
+var errNotListed = errors.New("the Nodes have not been listed yet")
+
+// nodeCache holds the Nodes as the provider sees them, so that a heartbeat
+// changes nothing and a Node's image list costs no memory.
+type nodeCache struct {
+	mu sync.Mutex
+	// byName is nil until the first listing, and err says why.
+	byName map[string]provider.Node
+	err    error
+	// sorted is nil after a change.
+	sorted []provider.Node
+}
+
+func (c *Client) Nodes() ([]provider.Node, error) {
+	n := &c.cache
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.byName == nil {
+		if n.err != nil {
+			return nil, n.err
+		}
+		return nil, errNotListed
+	}
+	if n.sorted == nil {
+		n.sorted = slices.AppendSeq(make([]provider.Node, 0, len(n.byName)), maps.Values(n.byName))
+		slices.SortFunc(n.sorted, func(a, b provider.Node) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return n.sorted, nil
+}
+
+func (c *Client) watchNodes(ctx context.Context) {
+	source := &cache.ListWatch{
+		ListWithContextFunc: c.listNodes,
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			w, err := c.api.CoreV1().Nodes().Watch(ctx, options)
+			c.noteFailure(err)
+			return w, err
+		},
+	}
+	cache.NewReflectorWithOptions(pagedOnly{source}, &corev1.Node{}, nodeStore{c}, cache.ReflectorOptions{Name: "nodes"}).RunWithContext(ctx)
+}
+
+// pagedOnly turns off streaming lists, so that one code path serves every
+// Kubernetes version.
+type pagedOnly struct{ *cache.ListWatch }
+
+func (pagedOnly) IsWatchListSemanticsUnSupported() bool { return true }
+
+func (c *Client) listNodes(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	// With a resourceVersion the server may answer from a stale cache, in one piece.
+	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", listPage
+	list, err := c.api.CoreV1().Nodes().List(ctx, options)
+	if err != nil {
+		c.noteFailure(err)
+		return nil, err
+	}
+	for i := range list.Items {
+		list.Items[i].ManagedFields, list.Items[i].Status.Images = nil, nil
+	}
+	return list, nil
+}
+
+func (c *Client) noteFailure(err error) {
+	if err == nil {
+		return
+	}
+	c.cache.mu.Lock()
+	c.cache.err = err
+	c.cache.mu.Unlock()
+	c.notify()
+}
+
+// nodeStore receives the reflector's Nodes.
+type nodeStore struct{ *Client }
+
+func (s nodeStore) Add(object any) error { return s.Update(object) }
+
+func (s nodeStore) Update(object any) error {
+	node := FromAPI(object.(*corev1.Node))
+	return s.change(func(n *nodeCache) bool {
+		if reflect.DeepEqual(n.byName[node.Name], node) {
+			return false
+		}
+		n.byName[node.Name] = node
+		return true
+	})
+}
+
+func (s nodeStore) Delete(object any) error {
+	return s.change(func(n *nodeCache) bool {
+		delete(n.byName, object.(*corev1.Node).Name)
+		return true
+	})
+}
+
+func (s nodeStore) Replace(objects []any, _ string) error {
+	byName := make(map[string]provider.Node, len(objects))
+	for _, object := range objects {
+		node := FromAPI(object.(*corev1.Node))
+		byName[node.Name] = node
+	}
+	return s.change(func(n *nodeCache) bool {
+		n.byName = byName
+		return true
+	})
+}
+
+func (nodeStore) Resync() error { return nil }
+
+func (s nodeStore) change(apply func(*nodeCache) (changed bool)) error {
+	s.cache.mu.Lock()
+	defer s.cache.mu.Unlock()
+	if apply(&s.cache) {
+		s.cache.sorted = nil
+		s.notify()
+	}
+	return nil
+}

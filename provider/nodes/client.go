@@ -1,0 +1,53 @@
+// Package nodes is the provider's side of Kubernetes: it watches and patches
+// Nodes, keeps the journal and the status in ConfigMaps, and records Events.
+package nodes
+
+import (
+	"context"
+	"sync"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/record"
+)
+
+// component names us in Events, labels and managed fields.
+const component = "cks-autoscaler"
+
+// Client implements provider.Kubernetes.
+type Client struct {
+	api       kubernetes.Interface
+	namespace string
+	changed   chan struct{}
+
+	cache   nodeCache
+	journal journalCache
+
+	broadcaster record.EventBroadcaster
+	recorder    record.EventRecorder
+}
+
+// New returns a client whose ConfigMaps are in the given namespace. It sees
+// nothing until Run is called.
+func New(api kubernetes.Interface, namespace string) *Client {
+	c := &Client{api: api, namespace: namespace, changed: make(chan struct{}, 1)}
+	c.startEvents()
+	return c
+}
+
+// Run watches the Nodes and the journal until ctx ends.
+func (c *Client) Run(ctx context.Context) {
+	defer c.broadcaster.Shutdown()
+	var watches sync.WaitGroup
+	watches.Go(func() { c.watchNodes(ctx) })
+	watches.Go(func() { c.watchJournal(ctx) })
+	watches.Wait()
+}
+
+func (c *Client) Changed() <-chan struct{} { return c.changed }
+
+func (c *Client) notify() {
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,60 @@
+package nodes
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const (
+	// deletionTaint's value is the Unix time at which cluster-autoscaler set it.
+	deletionTaint       = "ToBeDeletedByClusterAutoscaler"
+	protectedAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	keptAnnotation      = "cks-autoscaler/kept"
+)
+
+// FromAPI returns what the provider needs to know of a Node.
+func FromAPI(n *corev1.Node) provider.Node {
+	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
+	_, master := n.Labels["node-role.kubernetes.io/master"]
+	node := provider.Node{
+		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID,
+		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master,
+		Protected: n.Annotations[protectedAnnotation] == "true", Kept: n.Annotations[keptAnnotation],
+		Labels: n.Labels, Resources: resources(n.Status),
+	}
+	for _, condition := range n.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			node.Ready = condition.Status == corev1.ConditionTrue
+		}
+	}
+	for _, taint := range n.Spec.Taints {
+		node.Taints = append(node.Taints, provider.Taint{Key: taint.Key, Value: taint.Value, Effect: string(taint.Effect)})
+		if taint.Key != deletionTaint {
+			continue
+		}
+		node.Tainted = true
+		if seconds, err := strconv.ParseInt(taint.Value, 10, 64); err == nil {
+			node.TaintedAt = time.Unix(seconds, 0).UTC()
+		}
+	}
+	return node
+}
+
+func resources(status corev1.NodeStatus) []provider.Resource {
+	list := make([]provider.Resource, 0, len(status.Allocatable))
+	for _, name := range slices.Sorted(maps.Keys(status.Allocatable)) {
+		allocatable := status.Allocatable[name]
+		capacity, ok := status.Capacity[name]
+		if !ok {
+			capacity = allocatable
+		}
+		list = append(list, provider.Resource{Name: string(name), Capacity: capacity.String(), Allocatable: allocatable.String()})
+	}
+	return list
+}

@@ -1,0 +1,105 @@
+package nodes
+
+import (
+	"context"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const (
+	journalName     = "cks-autoscaler-journal"
+	journalKey      = "journal.json"
+	pauseAnnotation = "cks-autoscaler/paused"
+)
+
+type journalCache struct {
+	// watched is the resourceVersion that the watch last reported.
+	watched atomic.Pointer[string]
+	// last is the ConfigMap as last read or written. The next write starts from
+	// it, to keep what others have put there.
+	last atomic.Pointer[corev1.ConfigMap]
+}
+
+func (c *Client) watchJournal(ctx context.Context) {
+	saw := func(version string) {
+		c.journal.watched.Store(&version)
+		c.notify()
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: pagedOnly{cache.NewListWatchFromClient(
+			c.api.CoreV1().RESTClient(), "configmaps", c.namespace, fields.OneTermEqualSelector("metadata.name", journalName))},
+		ObjectType: &corev1.ConfigMap{},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc:    func(object any) { saw(object.(*corev1.ConfigMap).ResourceVersion) },
+			UpdateFunc: func(_, object any) { saw(object.(*corev1.ConfigMap).ResourceVersion) },
+			DeleteFunc: func(any) { saw("") },
+		},
+	})
+	informer.RunWithContext(ctx)
+}
+
+func (c *Client) JournalVersion() string {
+	if version := c.journal.watched.Load(); version != nil {
+		return *version
+	}
+	return ""
+}
+
+func (c *Client) ReadJournal(ctx context.Context) (provider.JournalRecord, error) {
+	stored, err := c.api.CoreV1().ConfigMaps(c.namespace).Get(ctx, journalName, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return provider.JournalRecord{}, nil
+	}
+	if err != nil {
+		return provider.JournalRecord{}, err
+	}
+	return c.remember(stored), nil
+}
+
+func (c *Client) WriteJournal(ctx context.Context, data, version string) (provider.JournalRecord, error) {
+	stored, err := c.putJournal(ctx, data, version)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || version != "" && apierrors.IsNotFound(err) {
+		err = provider.ErrConflict
+	}
+	if err != nil {
+		return provider.JournalRecord{}, err
+	}
+	return c.remember(stored), nil
+}
+
+func (c *Client) putJournal(ctx context.Context, data, version string) (*corev1.ConfigMap, error) {
+	configMaps := c.api.CoreV1().ConfigMaps(c.namespace)
+	if version == "" {
+		return configMaps.Create(ctx, configMap(journalName, journalKey, data), metav1.CreateOptions{FieldManager: component})
+	}
+	next := c.journal.last.Load().DeepCopy()
+	if next == nil || next.ResourceVersion != version {
+		return nil, provider.ErrConflict
+	}
+	if next.Data == nil {
+		next.Data = map[string]string{}
+	}
+	next.Data[journalKey] = data
+	return configMaps.Update(ctx, next, metav1.UpdateOptions{FieldManager: component})
+}
+
+func (c *Client) remember(stored *corev1.ConfigMap) provider.JournalRecord {
+	c.journal.last.Store(stored)
+	// Whoever sets the annotation wants a pause, however they spell it.
+	value, annotated := stored.Annotations[pauseAnnotation]
+	return provider.JournalRecord{Data: stored.Data[journalKey], Version: stored.ResourceVersion, Paused: annotated && value != "false"}
+}
+
+func configMap(name, key, data string) *corev1.ConfigMap {
+	return &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app.kubernetes.io/name": component}},
+		Data:       map[string]string{key: data},
+	}
+}

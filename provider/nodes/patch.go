@@ -1,0 +1,77 @@
+package nodes
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+// nodePatch is a JSON merge patch. Its uid makes it fail on a later Node of the
+// same name.
+type nodePatch struct {
+	Metadata struct {
+		UID             string `json:"uid"`
+		ResourceVersion string `json:"resourceVersion,omitempty"`
+		// A nil value removes the annotation.
+		Annotations map[string]*string `json:"annotations,omitempty"`
+	} `json:"metadata"`
+	Spec struct {
+		ProviderID    string          `json:"providerID,omitempty"`
+		Taints        *[]corev1.Taint `json:"taints,omitempty"`
+		Unschedulable *bool           `json:"unschedulable,omitempty"`
+	} `json:"spec"`
+}
+
+func (c *Client) patch(ctx context.Context, node provider.Node, patch nodePatch) error {
+	patch.Metadata.UID = node.UID
+	data, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	_, err = c.api.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: component})
+	return err
+}
+
+func (c *Client) SetProviderID(ctx context.Context, node provider.Node, providerID string) error {
+	var patch nodePatch
+	patch.Spec.ProviderID = providerID
+	return c.patch(ctx, node, patch)
+}
+
+func (c *Client) Keep(ctx context.Context, node provider.Node, reason string) error {
+	var patch nodePatch
+	patch.Metadata.Annotations = map[string]*string{protectedAnnotation: nil, keptAnnotation: nil}
+	if reason != "" {
+		patch.Metadata.Annotations = map[string]*string{protectedAnnotation: new("true"), keptAnnotation: &reason}
+	}
+	return c.patch(ctx, node, patch)
+}
+
+// HandBack names the resourceVersion that it read, since a patch can only
+// replace the taints as a whole.
+func (c *Client) HandBack(ctx context.Context, node provider.Node, uncordon bool) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		live, err := c.api.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || err == nil && string(live.UID) != node.UID {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		taints := slices.DeleteFunc(live.Spec.Taints, func(t corev1.Taint) bool { return t.Key == deletionTaint })
+		var patch nodePatch
+		patch.Metadata.ResourceVersion, patch.Spec.Taints = live.ResourceVersion, &taints
+		if uncordon {
+			patch.Spec.Unschedulable = new(false)
+		}
+		return c.patch(ctx, node, patch)
+	})
+}
