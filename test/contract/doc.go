@@ -1,0 +1,5 @@
+// Package contract checks what the provider takes for granted about CloudStack.
+// It runs against every simulated release or, given -cloud-config and
+// -cluster-id, against a real cloud, which it changes only with -scale.
+// See docs/contract.md.
+package contract
