@@ -69,7 +69,7 @@ verify: ## Fail if a generated file or go.mod is out of date
 	go mod tidy -diff
 
 image: ## Build the image IMAGE with BUILDER (docker, podman or buildah)
-	$(BUILDER) build --build-arg VERSION='$(VERSION)' -t '$(or $(IMAGE),cks-autoscaler:$(VERSION))' $(BUILD_FLAGS) .
+	$(BUILDER) build --build-arg VERSION='$(VERSION)' -t '$(or $(IMAGE),localhost/cks-autoscaler:$(VERSION))' $(BUILD_FLAGS) .
 
 dist: ## Build a release into dist/; takes IMAGE, VERSION, PLATFORMS and OUT
 	@IMAGE='$(IMAGE)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' OUT='$(OUT)' deploy/release/dist.sh

@@ -36,6 +36,8 @@ for minor in $minors; do
   mv "$stage/rendered/deploy/cks/autoscaler.yaml" "$release/drop-in-k8s-$minor.yaml"
 done
 
+cp deploy/cks/repack-iso.sh rbac/cloudstack/*.csv "$release"
+
 cp -R deploy/chart "$stage/chart"
 sed "s|^image: .*|image: \"$IMAGE\"|" deploy/chart/values.yaml >"$stage/chart/values.yaml"
 # Helm records each file's modification time.
