@@ -116,6 +116,16 @@ func TestDockerfileBuildsASmallUnprivilegedImage(t *testing.T) {
 		}
 	})
 
+	t.Run("its entrypoint may not read a file of root's", func(t *testing.T) {
+		secret := filepath.Join(t.TempDir(), "cloud-config")
+		write(t, secret, nil, 0o600)
+		_, stderr, err := sh.try(slices.Concat([]string{"buildah", "run", "--volume", secret + ":/cloud-config:ro", container, "--"},
+			config.Entrypoint, []string{"serve", "--cloud-config=/cloud-config"})...)
+		if err == nil || !strings.Contains(stderr, "/cloud-config: permission denied") {
+			t.Errorf("error %v, output %q; want the file refused", err, stderr)
+		}
+	})
+
 	t.Run("it is at most 20 MB compressed", func(t *testing.T) {
 		dir := t.TempDir()
 		sh.run(t, "buildah", "push", "--compression-format", "gzip", image, "oci:"+dir)
