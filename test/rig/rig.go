@@ -78,13 +78,19 @@ type Rig struct {
 	stops  []func()
 }
 
-// Start runs a cluster until the test ends, and shows the programs' logs if it
-// fails. A missing tool skips the test, or fails it when CI=true.
-func Start(t testing.TB, opts Options) *Rig {
+// Need skips the test if a tool of the rig's is missing, or fails it when CI=true.
+func Need(t testing.TB) {
 	t.Helper()
-	for _, name := range opts.controlPlane().Programs() {
+	for _, name := range (Options{}).controlPlane().Programs() {
 		tools.Need(t, name)
 	}
+}
+
+// Start runs a cluster until the test ends, and shows the programs' logs if it
+// fails. It calls Need.
+func Start(t testing.TB, opts Options) *Rig {
+	t.Helper()
+	Need(t)
 	r, err := Launch(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
