@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 func (k *Cluster) submitAsAdmin(command string, r ScaleRequest, work func(*job) error) string {
 	k.cloud.mu.Lock()
@@ -77,7 +74,8 @@ func (k *Cluster) ForceLimits(minSize, maxSize int) {
 	k.minSize, k.maxSize = minSize, maxSize
 }
 
-// SetDashboard says whether kubernetes-dashboard runs. Alert clears only if so.
+// SetDashboard says whether kubernetes-dashboard runs. That matters only under
+// ClusterSpec.NoDashboard: once CKS has seen it, it never looks again.
 func (k *Cluster) SetDashboard(running bool) {
 	k.cloud.mu.Lock()
 	defer k.cloud.mu.Unlock()
@@ -97,11 +95,11 @@ func (k *Cluster) AddStray() VM {
 func (k *Cluster) changeVM(id string, change func(*machine)) error {
 	k.cloud.mu.Lock()
 	defer k.cloud.mu.Unlock()
-	i := slices.IndexFunc(k.vms, func(m *machine) bool { return m.ID == id })
-	if i < 0 {
+	m := k.cloud.vms[id]
+	if m == nil || m.cluster != k {
 		return fmt.Errorf("cluster %s has no VM %s", k.spec.Name, id)
 	}
-	change(k.vms[i])
+	change(m)
 	return nil
 }
 
@@ -135,6 +133,7 @@ func (k *Cluster) Delete() {
 	vms := k.vms
 	k.state, k.vms = Destroyed, nil
 	for _, m := range vms {
+		m.change(func() { m.cluster = nil })
 		k.powerOff(m, VMExpunging)
 	}
 }

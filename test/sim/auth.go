@@ -2,21 +2,36 @@ package sim
 
 import (
 	"crypto/hmac"
-	"crypto/sha1" //nolint:gosec // CloudStack signs with HMAC-SHA1.
+	"crypto/sha1"
 	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
 var errCredentials = &apiError{code: 401, text: "unable to verify user credentials and/or request signature"}
 
-func throttled(wait time.Duration) *apiError {
-	return &apiError{429, 9999, fmt.Sprintf("The given user has reached his/her account api limit, please retry after [%d] ms.", wait.Milliseconds())}
+// errInternal is all that a user is told of an unexpected exception.
+var errInternal = &apiError{530, 9999, "Internal error executing command, please contact your system administrator"}
+
+func (c *Cloud) throttled(wait time.Duration) *apiError {
+	amount := strconv.FormatInt(wait.Milliseconds(), 10)
+	if c.release.bracketsValues() {
+		amount = "[" + amount + "]"
+	}
+	return &apiError{429, 9999, "The given user has reached his/her account api limit, please retry after " + amount + " ms."}
+}
+
+func (c *Cloud) denied(command string) *apiError {
+	if !c.release.bracketsValues() {
+		return &apiError{432, 9999, fmt.Sprintf("The API %s does not exist or is not available for this account.", command)}
+	}
+	return &apiError{432, 9999, fmt.Sprintf(`The API [%s] does not exist or is not available for the account Account [{"accountName":%q}].`, command, c.caller())}
 }
 
 // admit makes the server's checks in its order: role and throttle come before
@@ -25,20 +40,20 @@ func (c *Cloud) admit(r *request) *apiError {
 	strict := c.cfg.EnforcePOST && c.release.canEnforcePOST()
 	reads := strings.HasPrefix(r.command, "list") || strings.HasPrefix(r.command, "query")
 	if strict && !reads && r.method != http.MethodPost {
-		return &apiError{code: 400, text: fmt.Sprintf("State changing command %s needs to be sent using POST request", r.command)}
+		return &apiError{400, 9999, fmt.Sprintf("State changing command %s needs to be sent using POST request", r.command)}
 	}
 	if commands[r.command] == nil || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
 		return errCredentials
 	}
 	if !c.allows(r.command) {
-		return &apiError{432, 9999, fmt.Sprintf("The API [%s] does not exist or is not available for the account Account [{\"accountName\":\"%s\"}].", r.command, c.caller())}
+		return c.denied(r.command)
 	}
 	if c.cfg.Throttle > 0 {
 		if time.Since(c.window) >= time.Second {
 			c.window, c.inWindow = time.Now(), 0
 		}
 		if c.inWindow++; c.inWindow > c.cfg.Throttle {
-			return throttled(time.Second - time.Since(c.window))
+			return c.throttled(time.Second - time.Since(c.window))
 		}
 	}
 	if r.signature != signature(r.raw, c.cfg.SecretKey) {
@@ -71,7 +86,7 @@ func (c *Cloud) caller() string {
 	return accountName
 }
 
-var projectRole = []string{"listKubernetesClusters", "listVirtualMachines", "queryAsyncJobResult", scaleCommand}
+var projectRole = []string{listClustersCommand, "listVirtualMachines", "queryAsyncJobResult", scaleCommand}
 
 func (c *Cloud) allows(command string) bool {
 	return !slices.Contains(c.cfg.Deny, command) &&

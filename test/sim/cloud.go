@@ -2,13 +2,10 @@ package sim
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"sync"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 // URL is an API address for use with the Cloud as a RoundTripper. It never resolves.
@@ -33,10 +30,12 @@ type Cloud struct {
 	offerings map[string]Offering
 	versions  map[string]string // Kubernetes version by id
 	lastStamp int64
+	used      Resources       // by the clusters' VMs
+	powered   int             // those of them that take room on a host
 	jobs      map[string]*job // those the API still knows
 	jobLog    []*job
-	calls     []Call
-	counts    map[string]int
+	calls     []*Call
+	counts    map[string]int // by command, and in all under ""
 	faults    []*HTTPFault
 	unhang    chan struct{}
 	scanFrom  time.Time
@@ -50,7 +49,7 @@ func New(cfg Config) *Cloud {
 	c := &Cloud{
 		cfg:       cfg,
 		release:   cfg.Version.release(),
-		random:    rand.New(rand.NewPCG(cfg.Seed, 0x636b73)), //nolint:gosec // Ids must repeat with the seed.
+		random:    rand.New(rand.NewPCG(cfg.Seed, 0x636b73)),
 		vms:       map[string]*machine{},
 		offerings: map[string]Offering{},
 		versions:  map[string]string{},
@@ -89,6 +88,9 @@ func (c *Cloud) Update(change func(*Config)) {
 	change(&c.cfg)
 	c.cfg = c.cfg.withDefaults()
 	c.release = c.cfg.Version.release()
+	for _, m := range c.vms {
+		m.rendered = nil
+	}
 }
 
 // ProjectID is the owning project's id, or empty if an account owns the clusters.
@@ -109,11 +111,8 @@ func (c *Cloud) CloudConfig(apiURL string) string {
 }
 
 func (c *Cloud) newID() string {
-	var id uuid.UUID
-	binary.BigEndian.PutUint64(id[:8], c.random.Uint64())
-	binary.BigEndian.PutUint64(id[8:], c.random.Uint64())
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return id.String()
+	a, b := c.random.Uint64(), c.random.Uint64()
+	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>48&0x3fff|0x8000, b&(1<<48-1))
 }
 
 // now is the server's clock. Logs for tests use the true one.

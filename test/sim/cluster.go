@@ -31,7 +31,7 @@ type ClusterSpec struct {
 	KubernetesVersion string
 	ExternalManaged   bool // 4.19 and later
 	LegacyNames       bool // the first VMs are named as on 4.15: NAME-master, NAME-node-1
-	NoDashboard       bool // kubernetes-dashboard is gone, so Alert never clears by itself
+	NoDashboard       bool // CKS has never seen kubernetes-dashboard run, so neither a scan nor Start clears Alert
 
 	// Kubernetes defaults to Nodes in memory, with no pods.
 	Kubernetes Kubernetes
@@ -64,6 +64,7 @@ type Cluster struct {
 	created time.Time
 
 	state            State
+	sawDashboard     bool
 	size             int
 	minSize, maxSize int
 	version          string
@@ -88,7 +89,7 @@ func (c *Cloud) AddCluster(spec ClusterSpec) (*Cluster, error) {
 		return nil, fmt.Errorf("CloudStack %s: %w", c.cfg.Version, err)
 	}
 	k := &Cluster{
-		cloud: c, spec: spec, created: c.now(), state: Running,
+		cloud: c, spec: spec, created: c.now(), state: Running, sawDashboard: !spec.NoDashboard,
 		size: spec.Workers + spec.ExternalNodes, minSize: spec.MinSize, maxSize: spec.MaxSize,
 		version: spec.KubernetesVersion, roleOffering: map[VMRole]Offering{},
 	}

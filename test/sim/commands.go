@@ -2,25 +2,33 @@ package sim
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+)
 
-	"github.com/google/uuid"
+const (
+	listClustersCommand = "listKubernetesClusters"
+	scaleCommand        = "scaleKubernetesCluster"
+	startCommand        = "startKubernetesCluster"
+	stopCommand         = "stopKubernetesCluster"
+	upgradeCommand      = "upgradeKubernetesCluster"
 )
 
 // A command returns what fills its reply's envelope, unless it has set request.err.
 type command func(*Cloud, *request) func(*document)
 
 var commands = map[string]command{
-	"listKubernetesClusters": (*Cloud).listClusters,
-	"listVirtualMachines":    (*Cloud).listVMs,
-	"listAccounts":           (*Cloud).listAccounts,
-	"listProjects":           (*Cloud).listProjects,
-	"queryAsyncJobResult":    (*Cloud).queryJob,
-	scaleCommand:             (*Cloud).scaleCluster,
-	startCommand:             func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).start) },
-	stopCommand:              func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).stop) },
-	upgradeCommand:           (*Cloud).upgradeCluster,
+	listClustersCommand:   (*Cloud).listClusters,
+	"listVirtualMachines": (*Cloud).listVMs,
+	"listCapabilities":    (*Cloud).listCapabilities,
+	"listAccounts":        (*Cloud).listAccounts,
+	"listProjects":        (*Cloud).listProjects,
+	"queryAsyncJobResult": (*Cloud).queryJob,
+	scaleCommand:          (*Cloud).scaleCluster,
+	startCommand:          func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).start) },
+	stopCommand:           func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).stop) },
+	upgradeCommand:        (*Cloud).upgradeCluster,
 }
 
 func (c *Cloud) execute(r *request) reply {
@@ -70,6 +78,8 @@ func (c *Cloud) upgradeCluster(r *request) func(*document) {
 	return c.enqueue(r, ScaleRequest{}, func(j *job) error { return j.upgrade(version) })
 }
 
+var lowerCaseUUID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
 // enqueue only parses. Whatever else is wrong comes back as a failed job.
 func (c *Cloud) enqueue(r *request, scale ScaleRequest, work func(*job) error) func(*document) {
 	r.require("id")
@@ -78,13 +88,13 @@ func (c *Cloud) enqueue(r *request, scale ScaleRequest, work func(*job) error) f
 	id := r.params.Get("customjobid")
 	switch earlier := c.jobs[id]; {
 	case r.err != nil, !r.params.Has("customjobid"):
-	case len(id) != 36 || uuid.Validate(id) != nil:
-		r.err = &apiError{431, 4350, fmt.Sprintf("UUID: %s doesn't follow the UUID format", id)}
+	case !lowerCaseUUID.MatchString(id):
+		r.reject("UUID: %s doesn't follow the UUID format", id)
 	case earlier != nil && earlier.Outcome == Pending:
-		r.err = &apiError{431, 4350, fmt.Sprintf("UUID: %s already exists so can't create/update with custom id", id)}
+		r.reject("UUID: %s already exists so can't create/update with custom id", id)
 	case earlier != nil:
 		// The check above overlooks ended jobs, but the table's unique index does not.
-		r.err = &apiError{530, 4250, "Unable to schedule async job for command " + commandClass(r.command)}
+		r.err = errInternal
 	}
 	if r.err != nil {
 		return nil

@@ -37,6 +37,13 @@ type Config struct {
 	PageSize       int           // default.page.size; default 500
 	Latency        time.Duration // from a call's effect to its reply
 	ClockSkew      time.Duration // how far the server's clock is ahead
+
+	// NoDate leaves out the Date header, which only a proxy in front of
+	// CloudStack sends. A client then cannot learn of ClockSkew.
+	NoDate bool
+	// ShowRootDisk takes rootdisksize out of user.vm.denied.details, which by
+	// default hides it from everyone but a root admin.
+	ShowRootDisk bool
 }
 
 func (c Config) withDefaults() Config {

@@ -19,8 +19,9 @@
 //
 // It answers listKubernetesClusters, scaleKubernetesCluster,
 // startKubernetesCluster, stopKubernetesCluster, upgradeKubernetesCluster,
-// queryAsyncJobResult, listVirtualMachines, listAccounts and listProjects, by GET
-// or POST, with real checks of signature and expiry.
+// queryAsyncJobResult, listVirtualMachines, listAccounts, listProjects and
+// listCapabilities, by GET or POST, with real checks of signature and expiry.
+// The keys are a user's, never an admin's, and replies are not compressed.
 //
 // # An admin's hands
 //
@@ -41,6 +42,7 @@
 // # Inspection
 //
 // [Cluster.Status], [Cluster.VMs] and [Cluster.Workers] give the present;
-// [Cloud.Jobs], [Cloud.Calls] and [Cloud.CallCount] the past.
+// [Cloud.Jobs], [Cloud.Calls] and [Cloud.CallCount] the past, which
+// [Cloud.ForgetHistory] keeps small in a long run.
 // [ClusterSpec.BeforeDestroy] sees each VM just before it goes.
 package sim

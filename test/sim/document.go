@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -35,20 +35,16 @@ func (d *document) raw(name, value string) {
 	*d = append(*d, value...)
 }
 
+// escaper leaves other control characters bare, and so the JSON invalid: the
+// server undoes every \u escape.
+var escaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "\b", `\b`, "\f", `\f`)
+
 // text leaves an empty value out, as the server does a null.
 func (d *document) text(name, value string) {
-	if value == "" {
-		return
+	if value != "" {
+		d.open(name, '"')
+		*d = append(append(*d, escaper.Replace(value)...), '"')
 	}
-	d.key(name)
-	for i := range len(value) {
-		if c := value[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted, _ := json.Marshal(value) // A string always encodes.
-			*d = append(*d, quoted...)
-			return
-		}
-	}
-	*d = append(append(append(*d, '"'), value...), '"')
 }
 
 func (d *document) number(name string, value int) {

@@ -13,8 +13,8 @@ const Forever = -1
 // Step is a point in a scale job.
 type Step string
 
-// The steps, with what a failure there leaves behind. All but the first and the
-// last two end in Alert, before 4.23.
+// The steps, with what a failure there leaves behind. Before 4.23, all but the
+// first and the last end in Alert.
 const (
 	StepPlan       Step = "plan"        // nothing: the state has not changed yet
 	StepCreateVM   Step = "create VM"   // earlier VMs of the batch, which never join
@@ -168,6 +168,8 @@ func (c *Cloud) hang(gone <-chan struct{}) {
 type uncaughtError string
 
 func (e uncaughtError) Error() string { return string(e) }
+
+func isUncaught(err error) bool { return errors.As(err, new(uncaughtError)) }
 
 // pass takes d over a step and then meets any fault there. text is what
 // CloudStack says when that step fails.

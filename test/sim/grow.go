@@ -9,17 +9,32 @@ func (s *scaling) grow(n int) error {
 	s.begin()
 	batch, err := s.provision(n)
 	if err == nil {
-		err = s.admit(batch)
+		err = s.rebuildRules()
 	}
-	var uncaught uncaughtError
-	if err != nil && s.cloud.release.rollsBack() && !errors.As(err, &uncaught) {
-		for _, m := range batch {
-			if s.wait(0) != nil || s.destroy(m) != nil {
-				return errInterrupted
-			}
+	if err != nil {
+		return s.rollBack(batch, err)
+	}
+	// The one failure that no version rolls back.
+	if err := s.attachISO(batch); err != nil {
+		return err
+	}
+	if err := s.awaitReady(batch); err != nil {
+		return s.rollBack(batch, err)
+	}
+	return nil
+}
+
+// rollBack destroys the batch, on a version that does, and leaves its Nodes.
+func (s *scaling) rollBack(batch []*machine, cause error) error {
+	if !s.cloud.release.rollsBack() || isUncaught(cause) {
+		return cause
+	}
+	for _, m := range batch {
+		if s.wait(0) != nil || s.destroy(m) != nil {
+			return errInterrupted
 		}
 	}
-	return err
+	return cause
 }
 
 // provision starts VMs one at a time. Whether quota or capacity stops it, the
@@ -41,9 +56,9 @@ func (s *scaling) provision(n int) ([]*machine, error) {
 		if !c.hostsCanStart(1) {
 			return batch, errors.New(text)
 		}
-		m.State = VMStarting
+		m.enter(VMStarting)
 		if err := s.pass(StepStartVM, c.cfg.Timing.VMStart, text); err != nil {
-			m.State = VMStopped
+			m.enter(VMStopped)
 			return batch, err
 		}
 		k.powerOn(m)
@@ -51,12 +66,9 @@ func (s *scaling) provision(n int) ([]*machine, error) {
 	return batch, nil
 }
 
-// admit lets a started batch join, and waits for the whole cluster to be Ready.
-func (s *scaling) admit(batch []*machine) error {
+// attachISO is what lets a started VM join.
+func (s *scaling) attachISO(batch []*machine) error {
 	k, c := s.cluster, s.cloud
-	if err := s.rebuildRules(); err != nil {
-		return err
-	}
 	text := fmt.Sprintf("Failed to attach binaries ISO for VM : %s in the Kubernetes cluster name: %s", batch[0].Name, k.spec.Name)
 	if err := s.pass(StepAttachISO, 0, text); err != nil {
 		return err
@@ -67,7 +79,13 @@ func (s *scaling) admit(batch []*machine) error {
 			c.spawn(func() { k.join(m) })
 		}
 	}
-	text = fmt.Sprintf("Scaling unsuccessful for Kubernetes cluster : %s as it does not have desired number of nodes in ready state", k.spec.Name)
+	return nil
+}
+
+// awaitReady waits for the whole cluster, not for the batch.
+func (s *scaling) awaitReady(batch []*machine) error {
+	k, c := s.cluster, s.cloud
+	text := fmt.Sprintf("Scaling unsuccessful for Kubernetes cluster : %s as it does not have desired number of nodes in ready state", k.spec.Name)
 	if err := s.pass(StepReady, 0, text); err != nil {
 		return err
 	}

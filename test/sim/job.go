@@ -42,7 +42,7 @@ type Job struct {
 
 	Outcome                 Outcome
 	Error                   string
-	Added, Removed, Resized []VM
+	Added, Removed, Resized []VM // read only
 }
 
 type job struct {
@@ -102,21 +102,12 @@ func (j *job) wait(d time.Duration) error {
 	return nil
 }
 
+func (j *job) timedOut() bool { return !time.Now().Before(j.deadline) }
+
 func (j *job) snapshot() Job {
 	s := j.Job
-	s.Added, s.Removed, s.Resized = slices.Clone(s.Added), slices.Clone(s.Removed), slices.Clone(s.Resized)
+	s.Added, s.Removed, s.Resized = slices.Clip(s.Added), slices.Clip(s.Removed), slices.Clip(s.Resized)
 	return s
-}
-
-// Jobs returns every job ever submitted, oldest first, purged ones included.
-func (c *Cloud) Jobs() []Job {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	jobs := make([]Job, len(c.jobLog))
-	for i, j := range c.jobLog {
-		jobs[i] = j.snapshot()
-	}
-	return jobs
 }
 
 // Wait returns a job once it has ended, well or badly.
@@ -163,6 +154,7 @@ func (c *Cloud) PurgeJobs() {
 	for id, j := range c.jobs {
 		if j.Outcome != Pending {
 			delete(c.jobs, id)
+			j.result = nil
 		}
 	}
 }

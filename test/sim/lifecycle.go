@@ -7,12 +7,6 @@ import (
 	"strings"
 )
 
-const (
-	startCommand   = "startKubernetesCluster"
-	stopCommand    = "stopKubernetesCluster"
-	upgradeCommand = "upgradeKubernetesCluster"
-)
-
 func (k *Cluster) operable(verb string) error {
 	switch {
 	case k.state == Destroyed:
@@ -39,13 +33,22 @@ func (j *job) start() error {
 			k.operationFailed()
 			return fmt.Errorf("Failed to start all VMs in Kubernetes cluster : %s", k.spec.Name)
 		}
-		m.State = VMStarting
+		m.enter(VMStarting)
 		if err := j.wait(c.cfg.Timing.VMStart); err != nil {
-			m.State = VMStopped
+			m.enter(VMStopped)
 			return err
 		}
 		if m.State == VMStarting {
 			k.powerOn(m)
+		}
+	}
+	for !k.findDashboard() {
+		if j.timedOut() {
+			k.operationFailed()
+			return fmt.Errorf("Failed to start Kubernetes cluster : %s in usable state as unable to get Dashboard service running for the cluster", k.spec.Name)
+		}
+		if err := j.wait(c.cfg.Timing.ReadyPoll); err != nil {
+			return err
 		}
 	}
 	k.operationSucceeded()
@@ -99,7 +102,7 @@ func (j *job) upgrade(version string) error {
 			}
 			return fmt.Errorf("Failed to upgrade Kubernetes cluster : %s, unable to drain Kubernetes node on VM : %s", k.spec.Name, m.Name)
 		}
-		m.KubernetesVersion = version
+		m.change(func() { m.KubernetesVersion = version })
 	}
 	k.version = version
 	c.versionID(version)

@@ -16,22 +16,26 @@ func list[T any](c *Cloud, r *request, key string, items []T, render func(T, *do
 	case size != nil && *size == -1 && page == nil:
 		to = len(items)
 	case size != nil && *size == -1:
-		r.invalid("Can't specify \"page\" parameter when pagesize is -1")
+		r.reject("Can't specify page parameter when pagesize is -1 (Unlimited)")
 	case page != nil && size == nil:
 		r.invalid("\"pagesize\" parameter is required when \"page\" is specified")
 	case page == nil && size != nil:
 		r.invalid("\"page\" parameter is required when \"pagesize\" is specified")
 	case size != nil && *size > c.cfg.PageSize:
-		r.invalid("Page size can't exceed max allowed page size value: %d", c.cfg.PageSize)
+		r.reject("Page size can't exceed max allowed page size value: %d", c.cfg.PageSize)
 	case size != nil:
 		from = max(*page-1, 0) * max(*size, 0)
 		to = from + max(*size, 0)
 	}
+	shown, count := items[min(from, len(items)):min(to, len(items))], len(items)
+	if r.command == listClustersCommand && !c.release.countsAllClusters() {
+		count = len(shown)
+	}
 	return func(d *document) {
-		if len(items) > 0 {
-			d.number("count", len(items))
+		if count > 0 {
+			d.number("count", count)
 		}
-		if shown := items[min(from, len(items)):min(to, len(items))]; len(shown) > 0 {
+		if len(shown) > 0 {
 			d.open(key, '[')
 			for _, item := range shown {
 				render(item, d)
@@ -48,7 +52,7 @@ func (c *Cloud) sees(r *request) bool {
 	if c.cfg.Project {
 		return project != ""
 	}
-	return project == "" || r.flag("listall")
+	return project == "" || r.flag("listall") || !c.release.separatesProjects()
 }
 
 // matches compares as the database does, without regard to case.
@@ -64,6 +68,9 @@ func (r *request) matchesName(name string) bool {
 
 func (c *Cloud) listClusters(r *request) func(*document) {
 	id, visible := r.id("id", c.knowsCluster), c.sees(r)
+	if kind := r.params.Get("clustertype"); r.params.Has("clustertype") && c.release.hasClusterType() && kind != "CloudManaged" && kind != "ExternalManaged" {
+		r.reject("Unable to resolve cluster type %s to a supported value (CloudManaged, ExternalManaged)", kind)
+	}
 	found := slices.DeleteFunc(slices.Clone(c.clusters), func(k *Cluster) bool {
 		return !visible || k.state == Destroyed || id != "" && id != k.spec.ID || !r.matchesName(k.spec.Name) ||
 			!r.matches("state", string(k.state)) || c.release.hasClusterType() && !r.matches("clustertype", k.clusterType())
@@ -74,7 +81,7 @@ func (c *Cloud) listClusters(r *request) func(*document) {
 func (c *Cloud) listVMs(r *request) func(*document) {
 	id, ids, visible := r.id("id", c.knowsVM), r.ids("ids", c.knowsVM), c.sees(r)
 	if id != "" && ids != nil {
-		r.invalid("Specify either id or ids but not both parameters")
+		r.reject("Specify either id or ids but not both parameters")
 	} else if id != "" {
 		ids = []string{id}
 	}
@@ -143,6 +150,15 @@ func (c *Cloud) listProjects(r *request) func(*document) {
 		}
 		d.close('}')
 	})
+}
+
+func (c *Cloud) listCapabilities(*request) func(*document) {
+	return func(d *document) {
+		d.open("capability", '{')
+		d.text("cloudstackversion", c.release.String())
+		d.flag("kubernetesserviceenabled", true)
+		d.close('}')
+	}
 }
 
 // renderQuota writes limits as strings and totals as numbers, as the server does.

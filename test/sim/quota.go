@@ -26,13 +26,8 @@ func (c *Cloud) Usage() Resources {
 }
 
 func (c *Cloud) usage() Resources {
-	used := c.cfg.OtherUsage
-	for _, k := range c.clusters {
-		for _, m := range k.vms {
-			used = used.plus(1, m.Offering)
-		}
-	}
-	return used
+	a, b := c.used, c.cfg.OtherUsage
+	return Resources{a.VMs + b.VMs, a.CPUs + b.CPUs, a.MemoryMB + b.MemoryMB, a.Volumes + b.Volumes, a.PrimaryStorageGB + b.PrimaryStorageGB}
 }
 
 // checkQuota tries n more VMs against the first types of resourceTypes.
@@ -61,15 +56,5 @@ func (c *Cloud) checkQuota(n int, o Offering, types int) error {
 }
 
 func (c *Cloud) hostsCanStart(n int) bool {
-	if c.cfg.HostCapacity == 0 {
-		return true
-	}
-	for _, k := range c.clusters {
-		for _, m := range k.vms {
-			if m.State != VMStopped {
-				n++
-			}
-		}
-	}
-	return n <= c.cfg.HostCapacity
+	return c.cfg.HostCapacity == 0 || c.powered+n <= c.cfg.HostCapacity
 }

@@ -13,6 +13,9 @@ const (
 	zoneName    = "zone1"
 )
 
+// memberSize is room for one VM in a cluster's listing.
+const memberSize = 896
+
 func (k *Cluster) clusterType() string {
 	if k.spec.ExternalManaged {
 		return "ExternalManaged"
@@ -35,7 +38,7 @@ func (c *Cloud) renderPlace(d *document) {
 
 func (k *Cluster) render(d *document) {
 	c := k.cloud
-	*d = slices.Grow(*d, 1024*(len(k.vms)+1))
+	*d = slices.Grow(*d, 2048+memberSize*len(k.vms))
 	d.open("", '{')
 	d.text("id", k.spec.ID)
 	d.text("name", k.spec.Name)
@@ -73,7 +76,9 @@ func (k *Cluster) render(d *document) {
 	if c.release.hasClusterType() {
 		d.text("clustertype", k.clusterType())
 	}
-	d.time("created", k.created)
+	if c.release.datesClusters() {
+		d.time("created", k.created)
+	}
 	d.flag("hasannotations", false)
 	d.close('}')
 }
@@ -86,16 +91,26 @@ func (k *Cluster) renderVMs(d *document) {
 	}
 	d.open("virtualmachines", '[')
 	for _, m := range vms {
-		d.open("", '{')
-		if c.release.hasNodeRoles() {
-			d.flag("isexternalnode", m.Role == External)
-			d.flag("isetcdnode", m.Role == Etcd)
-			d.text("kubernetesnodeversion", m.KubernetesVersion)
+		if m.rendered == nil {
+			m.rendered = c.renderMember(m)
 		}
-		c.renderVM(d, m, true, false)
-		d.close('}')
+		d.key("")
+		*d = append(*d, m.rendered...)
 	}
 	d.close(']')
+}
+
+func (c *Cloud) renderMember(m *machine) document {
+	d := make(document, 0, memberSize)
+	d.open("", '{')
+	if c.release.hasNodeRoles() {
+		d.flag("isexternalnode", m.Role == External)
+		d.flag("isetcdnode", m.Role == Etcd)
+		d.text("kubernetesnodeversion", m.KubernetesVersion)
+	}
+	c.renderVM(&d, m, true, false)
+	d.close('}')
+	return d
 }
 
 func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
@@ -112,7 +127,10 @@ func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
 		d.number("cpunumber", m.Offering.CPUs)
 		d.number("cpuspeed", 2000)
 		d.number("memory", m.Offering.MemoryMB)
-		if m.Offering.GPUs > 0 && c.release.hasNodeRoles() {
+		if m.Offering.GPUs > 0 {
+			d.text("vgpu", "passthrough")
+		}
+		if m.Offering.GPUs > 0 && c.release.hasGPUCards() {
 			d.text("gpucardname", "Simulated GPU")
 			d.number("gpucount", m.Offering.GPUs)
 		}
@@ -130,7 +148,9 @@ func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
 	d.close(']')
 	d.text("hypervisor", c.cfg.Hypervisor)
 	d.open("details", '{')
-	d.text("rootdisksize", strconv.Itoa(m.Offering.RootDiskGB))
+	if c.cfg.ShowRootDisk {
+		d.text("rootdisksize", strconv.Itoa(m.Offering.RootDiskGB))
+	}
 	d.close('}')
 	if c.release.hasVMType() && m.Role != External {
 		d.text("vmtype", "cksnode")

@@ -52,9 +52,21 @@ type apiError struct {
 	text         string
 }
 
+// invalid records what the parser of parameters refuses.
 func (r *request) invalid(format string, args ...any) {
 	if r.err == nil {
 		r.err = &apiError{431, 9999, fmt.Sprintf(format, args...)}
+	}
+}
+
+// reject records what a command itself refuses.
+func (r *request) reject(format string, args ...any) {
+	if r.err == nil {
+		r.err = &apiError{431, 4350, fmt.Sprintf(format, args...)}
+		if r.command == listClustersCommand {
+			// This command rewraps every exception as an internal error.
+			r.err.code, r.err.csCode = 530, 9999
+		}
 	}
 }
 
@@ -133,6 +145,8 @@ func (r *request) refuse(e *apiError) reply {
 		}
 		d.text("errortext", e.text)
 	})
-	answer.description = e.text
+	if e != errCredentials && e.code != http.StatusBadRequest {
+		answer.description = e.text
+	}
 	return answer
 }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 )
-
-const scaleCommand = "scaleKubernetesCluster"
 
 func (j *job) scale() error {
 	k := j.cluster
@@ -26,9 +24,8 @@ func (j *job) scale() error {
 	}
 
 	err := s.run()
-	var uncaught uncaughtError
 	switch {
-	case j.ctx.Err() != nil, errors.As(err, &uncaught):
+	case j.ctx.Err() != nil, isUncaught(err):
 	case err == nil:
 		k.operationSucceeded()
 	case s.begun || k.state == Scaling:
@@ -76,7 +73,7 @@ func (s *scaling) run() error {
 			present = vms[0].Offering
 		}
 		if present.ID == "" {
-			return fmt.Errorf("The Kubernetes cluster %s does not have a service offering set for node type ETCD", k.spec.Name)
+			return fmt.Errorf("The Kubernetes cluster %s does not have a service offering set for node type %s", k.spec.Name, strings.ToUpper(string(role)))
 		}
 		asked := cmp.Or(s.cloud.offerings[r.NodeOfferings[role]], common, present)
 		changeOffering := func() error {
@@ -105,7 +102,7 @@ func (s *scaling) run() error {
 
 func (s *scaling) autoscalingChanged() bool {
 	k, r := s.cluster, s.Request
-	return r.Autoscaling != nil && (*r.Autoscaling != (k.maxSize > 0) ||
+	return r.Autoscaling != nil && (!k.cloud.release.skipsWhatIsUnchanged() || *r.Autoscaling != (k.maxSize > 0) ||
 		r.MinSize != nil && *r.MinSize != k.minSize || r.MaxSize != nil && *r.MaxSize != k.maxSize)
 }
 
@@ -116,7 +113,11 @@ func (s *scaling) switchAutoscaling() error {
 		minSize, maxSize = *s.Request.MinSize, *s.Request.MaxSize
 	}
 	s.begin()
-	err := s.pass(StepAutoscaler, s.cloud.cfg.Timing.Drain, `Error from server (NotFound): deployments.apps "cluster-autoscaler" not found`)
+	const noDeployment = `Error from server (NotFound): deployments.apps "cluster-autoscaler" not found`
+	err := s.pass(StepAutoscaler, s.cloud.cfg.Timing.Drain, noDeployment)
+	if err == nil && k.spec.Autoscaler == nil && !enable && k.maxSize == 0 {
+		err = errors.New(noDeployment)
+	}
 	if err == nil && k.spec.Autoscaler != nil {
 		s.cloud.unlocked(func() { err = k.spec.Autoscaler(enable, minSize, maxSize) })
 		if enable {
@@ -139,6 +140,9 @@ func (s *scaling) changeOffering(role VMRole, to Offering, everyRole bool) error
 		return fmt.Errorf("Scaling Kubernetes cluster : %s failed, scaling Kubernetes cluster with running VMs on hypervisor KVM is not supported!", k.spec.Name)
 	}
 	s.begin()
+	if c.release.marksStoppedScaling() {
+		k.move(ScalingStoppedCluster, Stopped)
+	}
 	for _, m := range k.withRole(role) {
 		if m.State == VMRunning && (to.CPUs < m.Offering.CPUs || to.MemoryMB < m.Offering.MemoryMB) {
 			return fmt.Errorf("Scaling Kubernetes cluster : %s failed, unable to scale cluster VM : %s due to While the VM is running, only scalling up it is supported.", k.spec.Name, m.Name)
@@ -146,7 +150,7 @@ func (s *scaling) changeOffering(role VMRole, to Offering, everyRole bool) error
 		if err := s.wait(c.cfg.Timing.Expunge); err != nil {
 			return err
 		}
-		m.Offering = to
+		m.change(func() { m.Offering = to })
 		s.Resized = append(s.Resized, m.VM)
 	}
 	if c.release.hasNodeRoles() {
@@ -196,8 +200,6 @@ func (s *scaling) rebuildRules() error {
 	return s.pass(StepRules, s.cloud.cfg.Timing.Rules, s.failure("unable to update network rules"))
 }
 
-func (s *scaling) timedOut() bool { return !time.Now().Before(s.deadline) }
-
 // destroy expunges a VM and takes it out of the cluster.
 func (s *scaling) destroy(m *machine) error {
 	k := s.cluster
@@ -209,7 +211,7 @@ func (s *scaling) destroy(m *machine) error {
 	k.powerOff(m, VMStopping)
 	// The hypervisor finishes even if the management server does not.
 	s.cloud.sleep(s.cloud.ctx, s.cloud.cfg.Timing.Expunge)
-	m.State = VMExpunging
+	m.enter(VMExpunging)
 	k.unmap(m)
 	return s.wait(0)
 }

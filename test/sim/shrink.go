@@ -48,7 +48,11 @@ func (s *scaling) victims() ([]*machine, error) {
 func (s *scaling) remove(m *machine) error {
 	k, c := s.cluster, s.cloud
 	node := strings.ToLower(m.Name)
-	text := fmt.Sprintf("Scaling failed for Kubernetes cluster %s, failed to remove Kubernetes node: %s running on VM : %s", k.spec.Name, m.Name, m.Name)
+	text := s.failure(fmt.Sprintf("failed to remove Kubernetes node: %s running on VM : %[1]s", m.Name))
+	if c.release.dumpsEntities() {
+		text = fmt.Sprintf(`Scaling failed for Kubernetes cluster KubernetesCluster {"id":1,"name":%q,"uuid":%q}, failed to remove Kubernetes node: %s `+
+			`running on VM : VM instance {"id":%d,"instanceName":"i-4-%[4]d-VM","state":%q,"type":"User","uuid":%q}`, k.spec.Name, k.spec.ID, m.Name, m.serial+1, m.State, m.ID)
+	}
 	if err := s.pass(StepDrain, c.cfg.Timing.Drain, text); err != nil {
 		return err
 	}

@@ -7,19 +7,20 @@ type State string
 
 // The states.
 const (
-	Created       State = "Created"
-	Starting      State = "Starting"
-	Running       State = "Running"
-	Scaling       State = "Scaling"
-	Upgrading     State = "Upgrading"
-	Stopping      State = "Stopping"
-	Stopped       State = "Stopped"
-	Alert         State = "Alert"
-	Recovering    State = "Recovering"
-	Importing     State = "Importing"
-	RemovingNodes State = "RemovingNodes"
-	Error         State = "Error"
-	Destroyed     State = "Destroyed"
+	Created               State = "Created"
+	Starting              State = "Starting"
+	Running               State = "Running"
+	Scaling               State = "Scaling"
+	ScalingStoppedCluster State = "ScalingStoppedCluster"
+	Upgrading             State = "Upgrading"
+	Stopping              State = "Stopping"
+	Stopped               State = "Stopped"
+	Alert                 State = "Alert"
+	Recovering            State = "Recovering"
+	Importing             State = "Importing"
+	RemovingNodes         State = "RemovingNodes"
+	Error                 State = "Error"
+	Destroyed             State = "Destroyed"
 )
 
 // move changes the state if it is one of from. CKS ignores an illegal
@@ -35,7 +36,7 @@ func (k *Cluster) move(to State, from ...State) {
 
 func (k *Cluster) operationSucceeded() {
 	k.move(Running, Starting, Scaling, Upgrading, Recovering, Importing, RemovingNodes)
-	k.move(Stopped, Stopping)
+	k.move(Stopped, Stopping, ScalingStoppedCluster)
 	if k.cloud.release.startClearsAlert() {
 		k.move(Running, Alert)
 	}
@@ -45,7 +46,7 @@ func (k *Cluster) operationFailed() {
 	if k.cloud.release.rollsBack() {
 		k.move(Running, Scaling)
 	}
-	k.move(Alert, Starting, Scaling, Upgrading, Recovering, Stopping)
+	k.move(Alert, Starting, Scaling, Upgrading, Recovering, Stopping, ScalingStoppedCluster)
 	k.move(Running, Importing, RemovingNodes)
 }
 
@@ -67,6 +68,12 @@ func (c *Cloud) runScanner() {
 	}
 }
 
+// findDashboard answers from memory once it has succeeded.
+func (k *Cluster) findDashboard() bool {
+	k.sawDashboard = k.sawDashboard || !k.spec.NoDashboard
+	return k.sawDashboard
+}
+
 // scan never looks at Scaling, so nothing frees a cluster stuck there.
 func (k *Cluster) scan() {
 	switch complete := len(k.vms) >= k.total(); {
@@ -76,7 +83,7 @@ func (k *Cluster) scan() {
 	case k.state != Alert || !complete:
 	case k.allVMs(VMStopped):
 		k.state = Stopped
-	case k.allVMs(VMRunning) && len(k.vms) == k.total() && !k.spec.NoDashboard && k.allReady(k.cloud.ctx, k.total()):
+	case k.allVMs(VMRunning) && len(k.vms) == k.total() && k.allReady(k.cloud.ctx, k.total()) && k.findDashboard():
 		k.move(Running, Alert)
 	}
 }

@@ -8,41 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"testing/iotest"
 	"time"
 )
-
-// Call is one request, as it was sent.
-type Call struct {
-	Time    time.Time
-	Method  string
-	Command string
-	Params  url.Values // lower-case names, without apikey and signature; read only
-	Fault   FaultKind  // empty if none struck
-	Status  int        // of the reply; zero if there was none
-	Bytes   int        // of the reply's body
-}
-
-// Calls returns every call so far, oldest first.
-func (c *Cloud) Calls() []Call {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Clone(c.calls)
-}
-
-// CallCount counts the calls of one command, or of all if command is empty.
-func (c *Cloud) CallCount(command string) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if command == "" {
-		return len(c.calls)
-	}
-	return c.counts[command]
-}
 
 type reply struct {
 	status      int // zero: the connection breaks
@@ -56,7 +26,9 @@ type reply struct {
 func (r reply) header(h http.Header) {
 	h.Set("Content-Type", cmp.Or(r.contentType, "application/json;charset=utf-8"))
 	h.Set("Content-Length", strconv.Itoa(len(r.body)))
-	h.Set("Date", r.date.UTC().Format(http.TimeFormat))
+	if !r.date.IsZero() {
+		h.Set("Date", r.date.UTC().Format(http.TimeFormat))
+	}
 	if r.description != "" {
 		h.Set("X-Description", r.description)
 	}
@@ -68,6 +40,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if r.status == 0 {
 		panic(http.ErrAbortHandler)
 	}
+	w.Header()["Date"] = nil // Else net/http adds one.
 	r.header(w.Header())
 	w.WriteHeader(r.status)
 	if r.truncated {
@@ -110,12 +83,10 @@ func (c *Cloud) exchange(req *http.Request) reply {
 	}
 	var answer reply
 	var fault HTTPFault
-	logged := len(c.calls)
-	c.calls = append(c.calls, Call{Time: time.Now(), Method: r.method, Command: r.command, Params: r.params})
-	c.counts[r.command]++
+	call := c.record(r)
 	if strings.TrimSuffix(req.URL.Path, "/") == "/client/api" {
 		fault = c.takeHTTPFault(r.command)
-		c.calls[logged].Fault = fault.Kind
+		call.Fault = fault.Kind
 		answer = c.deliver(ctx, r, fault)
 	} else {
 		answer = page(http.StatusNotFound)
@@ -123,8 +94,10 @@ func (c *Cloud) exchange(req *http.Request) reply {
 	if !c.sleep(ctx, c.cfg.Latency) {
 		return reply{}
 	}
-	answer.date = c.now()
-	c.calls[logged].Status, c.calls[logged].Bytes = answer.status, len(answer.body)
+	if !c.cfg.NoDate {
+		answer.date = c.now()
+	}
+	call.Status, call.Bytes = answer.status, len(answer.body)
 	return answer
 }
 
@@ -142,11 +115,11 @@ func (c *Cloud) deliver(ctx context.Context, r *request, f HTTPFault) reply {
 	case Unauthorized:
 		return r.refuse(errCredentials)
 	case Throttled:
-		return r.refuse(throttled(cmp.Or(f.Delay, time.Second)))
+		return r.refuse(c.throttled(cmp.Or(f.Delay, time.Second)))
 	case Unavailable:
 		return r.refuse(&apiError{503, 9999, "Maintenance or Shutdown has been initiated on this management server. Can not accept new jobs"})
 	case Internal:
-		return r.refuse(&apiError{530, 9999, "Internal error executing command, please contact your system administrator"})
+		return r.refuse(errInternal)
 	case HTML:
 		return page(cmp.Or(f.Status, http.StatusBadGateway))
 	case EmptyList:

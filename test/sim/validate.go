@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // ScaleRequest holds the parameters of scaleKubernetesCluster. Nil or empty
@@ -32,7 +31,7 @@ func (k *Cluster) validate(r ScaleRequest) error {
 	case k.state != Created && k.state != Running && k.state != Stopped:
 		return fmt.Errorf("Kubernetes cluster %s is in %s state and can not be scaled", k.spec.Name, k.state)
 	}
-	return cmp.Or(k.validateAutoscaling(r), k.validateNodeIDs(r), k.validateOfferings(r), k.validateSize(r))
+	return cmp.Or(k.validateAutoscaling(r), k.validateNodeIDs(r), k.validateOfferings(r), k.validateSize(r), k.validateQuota(r))
 }
 
 func (k *Cluster) unmanaged(verb string) error {
@@ -62,15 +61,6 @@ func (k *Cluster) validateAutoscaling(r ScaleRequest) error {
 		return errors.New("Maxsize must be greater than minsize")
 	}
 	return k.validateLimit(*r.MaxSize)
-}
-
-// named returns the mapped VMs among ids, once each, in mapping order.
-func (k *Cluster) named(ids []string) []*machine {
-	wanted := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		wanted[id] = true
-	}
-	return slices.DeleteFunc(slices.Clone(k.vms), func(m *machine) bool { return !wanted[m.ID] })
 }
 
 func (k *Cluster) validateNodeIDs(r ScaleRequest) error {
@@ -103,10 +93,10 @@ func (k *Cluster) validateOfferings(r ScaleRequest) error {
 		switch present := k.offeringFor(role); {
 		case id == "":
 		case !known:
-			return fmt.Errorf("Failed to find service offering ID: %s", id)
+			return fmt.Errorf("Cannot find a service offering with ID %s", id)
 		case asked.CPUs < 2 || asked.MemoryMB < 2048:
 			return fmt.Errorf("Kubernetes cluster : %s cannot be scaled with service offering : %s, Kubernetes cluster template(CoreOS) needs minimum 2 vCPUs and 2048 MB RAM", k.spec.Name, asked.Name)
-		case k.state == Running && (asked.CPUs < present.CPUs || asked.MemoryMB < present.MemoryMB):
+		case (k.state == Running || !k.cloud.release.skipsWhatIsUnchanged()) && (asked.CPUs < present.CPUs || asked.MemoryMB < present.MemoryMB):
 			return fmt.Errorf("Kubernetes cluster cannot be scaled down for service offering. Service offering : %s offers lesser resources as compared to service offering : %s of Kubernetes cluster : %s", asked.Name, present.Name, k.spec.Name)
 		}
 	}
@@ -115,17 +105,21 @@ func (k *Cluster) validateOfferings(r ScaleRequest) error {
 
 func (k *Cluster) validateSize(r ScaleRequest) error {
 	switch {
-	case r.Size == nil || *r.Size == k.size:
+	case r.Size == nil || *r.Size == k.size && k.cloud.release.skipsWhatIsUnchanged():
 		return nil
 	case k.state == Stopped:
 		return fmt.Errorf("Kubernetes cluster : %s is in Stopped state", k.spec.Name)
 	case *r.Size < 1:
 		return fmt.Errorf("Kubernetes cluster : %s cannot be scaled for size, %d", k.spec.Name, *r.Size)
 	}
-	if err := k.validateLimit(*r.Size); err != nil || !k.cloud.release.checksQuotaFirst() {
-		return err
+	return k.validateLimit(*r.Size)
+}
+
+// validateQuota counts VMs, while the job goes by size: strays make it lenient.
+func (k *Cluster) validateQuota(r ScaleRequest) error {
+	if r.Size == nil || !k.cloud.release.checksQuotaFirst() {
+		return nil
 	}
-	// This check counts VMs, while the job goes by size: strays make it lenient.
 	if more := *r.Size - len(k.withRole(Worker)); more > 0 {
 		offering := cmp.Or(k.cloud.offerings[r.NodeOfferings[Worker]], k.offeringFor(Worker))
 		if err := k.cloud.checkQuota(more, offering, computeTypes); err != nil {

@@ -9,8 +9,8 @@ type Version string
 // Versions lists the releases at which simulated behaviour changes.
 func Versions() []Version {
 	return []Version{
-		"4.16.0", "4.17.2", "4.18.0", "4.18.2", "4.19.0", "4.19.2", "4.19.3",
-		"4.20.0", "4.20.1", "4.20.2", "4.21.0", "4.22.0", "4.22.1", "4.23.0",
+		"4.16.0", "4.17.2", "4.18.0", "4.18.2", "4.19.0", "4.19.1", "4.19.2", "4.19.3",
+		"4.20.0", "4.20.1", "4.20.2", "4.20.3", "4.21.0", "4.22.0", "4.22.1", "4.23.0",
 	}
 }
 
@@ -25,13 +25,23 @@ func (v Version) release() release {
 	return release(minor*100 + patch)
 }
 
-func (r release) autoscalingExcludesOffering() bool { return r <= 1800 }
+func (r release) String() string { return fmt.Sprintf("4.%d.%d.0", r/100, r%100) }
+
+func (r release) datesClusters() bool               { return r >= 1700 }
+func (r release) bracketsValues() bool              { return r >= 1800 }
+func (r release) autoscalingExcludesOffering() bool { return r < 1801 }
+func (r release) skipsWhatIsUnchanged() bool        { return r >= 1801 }
+func (r release) separatesProjects() bool           { return r >= 1801 }
+func (r release) countsAllClusters() bool           { return r >= 1901 }
+func (r release) dumpsEntities() bool               { return r >= 2001 }
+func (r release) marksStoppedScaling() bool         { return r >= 2003 && r != 2100 }
 func (r release) hasClusterType() bool              { return r >= 1900 }
 func (r release) hasVMType() bool                   { return r >= 2000 }
 func (r release) drainsWithOldFlag() bool           { return r < 1902 || r == 2000 }
 func (r release) hasProjectRole() bool              { return r >= 1903 && r != 2000 }
 func (r release) lowerCasesNames() bool             { return r >= 2002 }
 func (r release) hasNodeRoles() bool                { return r >= 2100 }
+func (r release) hasGPUCards() bool                 { return r >= 2100 }
 func (r release) canEnforcePOST() bool              { return r >= 2100 }
 func (r release) countsCordonedAsReady() bool       { return r >= 2100 }
 func (r release) startClearsAlert() bool            { return r >= 2100 }

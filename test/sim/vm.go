@@ -45,6 +45,9 @@ type VM struct {
 
 type machine struct {
 	VM
+	cluster   *Cluster // nil once unmapped
+	serial    int      // rises in mapping order
+	rendered  document // its entry in the cluster's listing; nil after a change
 	nicID     string
 	startedAt time.Time
 	hasISO    bool
@@ -52,26 +55,55 @@ type machine struct {
 
 func (k *Cluster) createVM(role VMRole, name string) *machine {
 	c := k.cloud
+	var node string
+	if role != Etcd {
+		node = strings.ToLower(name)
+		if k.spec.NodeName != nil {
+			c.unlocked(func() { node = k.spec.NodeName(name) })
+		}
+	}
 	host := len(c.vms) + 10
-	m := &machine{nicID: c.newID(), VM: VM{
-		ID: c.newID(), Name: name, Role: role, State: VMStopped, Offering: k.offeringFor(role),
+	m := &machine{cluster: k, serial: len(c.vms), nicID: c.newID(), VM: VM{
+		ID: c.newID(), Name: name, NodeName: node, Role: role, State: VMStopped, Offering: k.offeringFor(role),
 		Address:           fmt.Sprintf("10.%d.%d.%d", 1+host>>16, host>>8&0xff, host&0xff),
 		KubernetesVersion: k.version, Created: c.now(),
 	}}
-	if role != Etcd {
-		m.NodeName = strings.ToLower(name)
-		if k.spec.NodeName != nil {
-			c.unlocked(func() { m.NodeName = k.spec.NodeName(name) })
-		}
-	}
 	c.vms[m.ID] = m
 	k.vms = append(k.vms, m)
+	m.count(1)
 	return m
+}
+
+// count keeps the Cloud's totals, so that no check has to visit every VM.
+func (m *machine) count(sign int) {
+	if m.cluster == nil {
+		return
+	}
+	c := m.cluster.cloud
+	c.used = c.used.plus(sign, m.Offering)
+	if m.State != VMStopped {
+		c.powered += sign
+	}
+}
+
+// change must surround every write to what a listing shows or a total counts.
+func (m *machine) change(write func()) {
+	m.count(-1)
+	write()
+	m.count(1)
+	m.rendered = nil
+}
+
+// enter sets the state. A VM that is being destroyed never comes back.
+func (m *machine) enter(state VMState) {
+	if m.State != VMExpunging {
+		m.change(func() { m.State = state })
+	}
 }
 
 // install brings one of a cluster's first VMs to Ready without waiting.
 func (k *Cluster) install(m *machine) error {
-	m.State = VMRunning
+	m.enter(VMRunning)
 	if m.Role == Etcd {
 		return nil
 	}
@@ -126,19 +158,37 @@ func (k *Cluster) becomeReady(m *machine) {
 }
 
 func (k *Cluster) powerOn(m *machine) {
-	m.State, m.startedAt = VMRunning, time.Now()
+	m.enter(VMRunning)
+	m.startedAt = time.Now()
 	if m.Joined {
 		k.cloud.spawn(func() { k.becomeReady(m) })
 	}
 }
 
 func (k *Cluster) powerOff(m *machine, state VMState) {
-	m.State = state
+	m.enter(state)
 	_ = k.tellKubelet(m) // Someone may have deleted the Node.
 }
 
 func (k *Cluster) unmap(m *machine) {
-	k.vms = slices.DeleteFunc(k.vms, func(other *machine) bool { return other == m })
+	if i, found := slices.BinarySearchFunc(k.vms, m, bySerial); found {
+		k.vms = slices.Delete(k.vms, i, i+1)
+		m.change(func() { m.cluster = nil })
+	}
+}
+
+func bySerial(a, b *machine) int { return a.serial - b.serial }
+
+// named returns the mapped VMs among ids, once each, in mapping order.
+func (k *Cluster) named(ids []string) []*machine {
+	var found []*machine
+	for _, id := range ids {
+		if m := k.cloud.vms[id]; m != nil && m.cluster == k {
+			found = append(found, m)
+		}
+	}
+	slices.SortFunc(found, bySerial)
+	return slices.Compact(found)
 }
 
 func (k *Cluster) allVMs(state VMState) bool {
