@@ -14,12 +14,13 @@ import (
 
 // The commands the client sends. The role in rbac/cloudstack allows exactly these.
 const (
-	listClusters = "listKubernetesClusters"
-	scaleCluster = "scaleKubernetesCluster"
-	queryJob     = "queryAsyncJobResult"
-	listMachines = "listVirtualMachines"
-	listAccounts = "listAccounts"
-	listProjects = "listProjects"
+	listClusters     = "listKubernetesClusters"
+	scaleCluster     = "scaleKubernetesCluster"
+	queryJob         = "queryAsyncJobResult"
+	listMachines     = "listVirtualMachines"
+	listAccounts     = "listAccounts"
+	listProjects     = "listProjects"
+	listCapabilities = "listCapabilities"
 )
 
 const (
@@ -37,6 +38,8 @@ type request struct {
 	params  []param
 	// subject is the id whose absence is NotFound rather than BadParameter.
 	subject string
+	// miscounted marks a listing whose count may be that of one page only.
+	miscounted bool
 }
 
 // reply receives the object inside a reply's envelope.

@@ -101,7 +101,9 @@ func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
 	var all []Cluster
 	seen := map[string]bool{}
 	for _, scope := range scopes {
-		clusters, err := list(ctx, c, e, request{command: listClusters, params: scope}, "kubernetescluster", decodeCluster)
+		// Before 4.19.1 the count is that of the page, not of all clusters.
+		req := request{command: listClusters, params: scope, miscounted: true}
+		clusters, err := list(ctx, c, e, req, "kubernetescluster", decodeCluster)
 		if err != nil {
 			return nil, err
 		}

@@ -101,7 +101,7 @@ func TestAConfiguredProjectIsTheOnlyPlaceSearched(t *testing.T) {
 
 func TestClustersArePagedAtTheServersSizeAndListedOnce(t *testing.T) {
 	one := func(id string) string { return clusterJSON(id, oneVM) }
-	c, s := scripted(t, listing(5, one("a"), one("b")), listing(5, one("c"), one("d")), listing(5, one("e")), listing(2, one("a"), one("f")))
+	c, s := scripted(t, listing(5, one("a"), one("b")), listing(5, one("c"), one("d")), listing(5, one("e")), listing(2, one("a"), one("f")), listing(1, one("g")))
 	clusters, err := c.Clusters(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -111,7 +111,7 @@ func TestClustersArePagedAtTheServersSizeAndListedOnce(t *testing.T) {
 		ids += cluster.ID
 	}
 	got := fmt.Sprintf("%s %q %q %q", ids, s.sent("page"), s.sent("pagesize"), s.sent("projectid"))
-	if want := `abcdef ["" "2" "3" ""] ["" "2" "2" ""] ["" "" "" "-1"]`; got != want {
+	if want := `abcdefg ["" "2" "3" "" "2"] ["" "2" "2" "" "2"] ["" "" "" "-1" "-1"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

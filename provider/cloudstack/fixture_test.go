@@ -126,11 +126,11 @@ func mustNew(t testing.TB, settings Settings, options Options) *Client {
 	return c
 }
 
-func wantKind(t testing.TB, err error, kind Kind) *Error {
+func wantKind(t testing.TB, err error, kind Kind) Error {
 	t.Helper()
 	e, ok := errors.AsType[*Error](err)
 	if !ok || e.Kind != kind {
 		t.Fatalf("got %v (%v), want kind %v", err, KindOf(err), kind)
 	}
-	return e
+	return *e
 }

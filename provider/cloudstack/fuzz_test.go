@@ -9,7 +9,7 @@ import (
 
 func FuzzReply(f *testing.F) {
 	for _, seed := range []answer{
-		found, nothing, oldCluster, newCluster, threeMachines, namesakes, accepted,
+		found, nothing, oldCluster, newCluster, threeMachines, namesakes, accepted, capabilities,
 		noSuchEntity(queryJob, "jobid", jobID),
 		refuse("error", 429, "please retry after [5] ms "+testSettings.SecretKey),
 		result(queryJob, `{"jobstatus":2,"jobresult":{"errortext":"x","kubernetescluster":{"virtualmachines":[{}]}}}`),
@@ -35,7 +35,7 @@ func FuzzReply(f *testing.F) {
 			}
 			e := wantKind(t, err, KindOf(err))
 			if plain(e.Text); e.Text == "" || e.RetryAfter < 0 || strings.Contains(e.Text, testSettings.SecretKey) {
-				t.Errorf("bad error %+v", *e)
+				t.Errorf("bad error %+v", e)
 			}
 			return true
 		}
@@ -53,6 +53,9 @@ func FuzzReply(f *testing.F) {
 		failed(err)
 		if quota, err := client().Quota(t.Context(), Cluster{Account: "ops", DomainID: "root"}); !failed(err) && quota.VMs.Amount < 0 {
 			t.Errorf("accepted %+v", quota)
+		}
+		if version, err := client().Version(t.Context()); !failed(err) {
+			plain(version)
 		}
 		job, err := client().Job(t.Context(), jobID)
 		if plain(job.Text); !failed(err) && (job.State == JobFailed) != (job.Text != "") {

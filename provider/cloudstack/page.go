@@ -43,7 +43,7 @@ func list[T any](ctx context.Context, c *Client, e *endpoint, req request, key s
 		return nil, err
 	}
 	items, size, params := p.items, len(p.items), req.params
-	for next := 2; len(items) < p.count.n; next++ {
+	for next := 2; len(items) < p.count.n || req.miscounted && size > 0 && len(p.items) == size; next++ {
 		if len(p.items) == 0 || next > maxPages {
 			return nil, &Error{Command: req.command, Kind: ServerFault, Text: "the listing's pages do not add up to its count"}
 		}

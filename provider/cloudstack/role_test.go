@@ -15,6 +15,7 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 	owners := []Cluster{{ProjectID: projectID}, {Account: "a", DomainID: "d"}}
 	_, _ = c.Cluster(t.Context(), clusterID)
 	_, _ = c.Clusters(t.Context())
+	_, _ = c.Version(t.Context())
 	_, _ = c.Job(t.Context(), jobID)
 	_ = c.Scale(t.Context(), growth())
 	for _, cluster := range owners {
@@ -22,8 +23,8 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _ = c.Quota(t.Context(), cluster)
 	}
 	// A new method must be called above, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 9 {
-		t.Errorf("Client has %d methods, and this test knows 9", n)
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 10 {
+		t.Errorf("Client has %d methods, and this test knows 10", n)
 	}
 
 	data, err := os.ReadFile("../../rbac/cloudstack/cks-autoscaler_User.csv")

@@ -168,3 +168,12 @@ func TestAJobCutShortByARestartHasFailed(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryReleaseNamesItsVersion(t *testing.T) {
+	onEveryRelease(t, func(t *testing.T, config sim.Config) {
+		config.Role = sim.RoleUser
+		if got, err := simulate(t, config, sim.ClusterSpec{}).Version(t.Context()); err != nil || got != string(config.Version)+".0" {
+			t.Errorf("got %q, %v", got, err)
+		}
+	})
+}

@@ -22,7 +22,7 @@ func TestEchoedCredentialsAreHidden(t *testing.T) {
 		"another call's keys": `{"apiKey":"AnotherKeyForTests0000","signature":"AnotherKeyForTests+/0="}`,
 	} {
 		c, _ := scripted(t, refuse(scaleCluster, 431, echo))
-		got := strings.ToLower(wantKind(t, c.Scale(t.Context(), growth()), BadParameter).Error())
+		got := strings.ToLower(wantKind(t, c.Scale(t.Context(), growth()), BadParameter).Text)
 		for _, secret := range []string{"tests", "secret=", strings.ToLower(signature), strings.ToLower(escape(signature))} {
 			if strings.Contains(got, secret) {
 				t.Errorf("%s: %q shows in %q", name, secret, got)

@@ -28,9 +28,6 @@ type rehearsal struct {
 // Like CloudStack, it sends no Date.
 func rehearse(t *testing.T, oldnew ...string) rehearsal {
 	t.Helper()
-	if realCloud() {
-		t.Skip("tests the suite, not the cloud")
-	}
 	cloud, cluster := simulate(t, sim.Config{Timing: sim.Fast()})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		reply := httptest.NewRecorder()
@@ -58,7 +55,17 @@ func (r rehearsal) run(t *testing.T, flags ...string) (output string, passed boo
 	return output, err == nil
 }
 
-func TestSuiteOnlyReadsUnlessAskedToScale(t *testing.T) {
+func TestTheSuiteItself(t *testing.T) {
+	if realCloud() {
+		t.Skip("says nothing about the cloud")
+	}
+	t.Run("OnlyReadsUnlessAskedToScale", testOnlyReadsUnlessAskedToScale)
+	t.Run("DoesNotTakeEmptyFlagsForTheSimulator", testDoesNotTakeEmptyFlagsForTheSimulator)
+	t.Run("LeavesTheClusterAsItFoundIt", testLeavesTheClusterAsItFoundIt)
+	t.Run("StopsBeforeOrderingAVMWhereItIsUnsafe", testStopsBeforeOrderingAVMWhereItIsUnsafe)
+}
+
+func testOnlyReadsUnlessAskedToScale(t *testing.T) {
 	r := rehearse(t)
 	if out, passed := r.run(t); !passed || r.cloud.CallCount("") == 0 {
 		t.Errorf("want a pass after some calls, got %d calls and:\n%s", r.cloud.CallCount(""), out)
@@ -70,14 +77,14 @@ func TestSuiteOnlyReadsUnlessAskedToScale(t *testing.T) {
 	}
 }
 
-func TestSuiteDoesNotTakeEmptyFlagsForTheSimulator(t *testing.T) {
+func testDoesNotTakeEmptyFlagsForTheSimulator(t *testing.T) {
 	// The filter keeps a suite that did so from starting itself again.
 	if out, passed := rehearse(t).run(t, "-cloud-config=", "-cluster-id=", "-test.run=Unknown"); passed || !strings.Contains(out, "needs both") {
 		t.Errorf("want a refusal, got:\n%s", out)
 	}
 }
 
-func TestSuiteLeavesTheClusterAsItFoundIt(t *testing.T) {
+func testLeavesTheClusterAsItFoundIt(t *testing.T) {
 	r := rehearse(t)
 	before := r.cluster.VMs()
 	out, passed := r.run(t, "-scale")
@@ -86,7 +93,7 @@ func TestSuiteLeavesTheClusterAsItFoundIt(t *testing.T) {
 	}
 }
 
-func TestSuiteStopsBeforeOrderingAVMWhereItIsUnsafe(t *testing.T) {
+func testStopsBeforeOrderingAVMWhereItIsUnsafe(t *testing.T) {
 	skew := func(ahead time.Duration) func(rehearsal) {
 		return func(r rehearsal) { r.cloud.Update(func(c *sim.Config) { c.ClockSkew = ahead }) }
 	}
