@@ -30,10 +30,10 @@ type Options struct {
 	Namespace string
 	// CloudConfig is a file to read in place of CKS's Secret.
 	CloudConfig string
-	// APIURL and ClusterID default to those that a running provider was given.
-	APIURL    string
-	ClusterID string
-	CAFile    string
+	// These default to what an installed provider was given.
+	APIURL, CAFile, ClusterID string
+	// Pod is the name of the pod that doctor runs in, if it runs in one.
+	Pod string
 }
 
 // check examines one thing. An error means that it could not finish; what it
@@ -101,9 +101,14 @@ func runChecks(ctx context.Context, checks []check, f *facts, yield func(Result)
 }
 
 func (c check) result(findings []finding, err error) Result {
-	var cause skipError
+	var (
+		cause     skipError
+		diagnosis diagnosisError
+	)
 	switch {
 	case err == nil:
+	case errors.As(err, &diagnosis):
+		findings = append(findings, diagnosis.finding)
 	case errors.As(err, &cause):
 		findings = append(findings, skipf("%s", cause))
 	case apierrors.IsForbidden(err):

@@ -50,6 +50,12 @@ func (f finding) fix(advice string, commands ...command) finding {
 	return f
 }
 
+// diagnosisError is a finding that also keeps a fact from being had.
+type diagnosisError struct{ finding }
+
+func (e diagnosisError) Error() string { return e.detail }
+func (f finding) asError() error       { return diagnosisError{f} }
+
 // orOK returns the findings, or else that all is well.
 func orOK(findings []finding, format string, args ...any) []finding {
 	if len(findings) > 0 {
@@ -72,6 +78,8 @@ func kubectl(namespace string, args ...string) command {
 	}
 	return append(command{"kubectl", "-n", namespace}, args...)
 }
+
+func cmk(verb, noun, id string) command { return command{"cmk", verb, noun, "id=" + id} }
 
 var needsNoQuotes = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 

@@ -20,8 +20,8 @@ const (
 	// warmUp covers the two scrapes that a new container needs for a rate.
 	warmUp = 2 * time.Minute
 	// metrics-server's manifest scrapes every 15 s.
-	secondReadingWait = 16 * time.Second
-	secondReadingPoll = 2 * time.Second
+	secondReadingWait      = 16 * time.Second
+	firstPoll, longestPoll = 125 * time.Millisecond, 2 * time.Second
 	// busyNanocores is more than a pod uses that merely wakes now and then.
 	busyNanocores = 10_000_000
 	// tooManyIdle is the number of pods from which a Node cannot be wholly at rest.
@@ -30,8 +30,8 @@ const (
 
 // probeMetrics asks for the API's resource list, which every user may read and
 // only the server behind it can give.
-func probeMetrics(ctx context.Context, k kube) error {
-	return k.getJSON(ctx, &struct{}{}, metricsPath)
+func probeMetrics(ctx context.Context, k kube) (none struct{}, err error) {
+	return none, k.getJSON(ctx, &none, metricsPath)
 }
 
 func checkMetricsAPI(f *facts) ([]finding, error) {
@@ -39,7 +39,7 @@ func checkMetricsAPI(f *facts) ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch err := f.metricsAPI(); {
+	switch _, err := f.metrics(); {
 	case err == nil:
 		return []finding{okf("metrics.k8s.io answers.")}, nil
 	case apierrors.IsForbidden(err):
@@ -56,7 +56,9 @@ func checkMetricsAPI(f *facts) ([]finding, error) {
 
 func metricsUnavailable(ctx context.Context, k kube, cause error) finding {
 	var service struct {
-		Spec   struct{ Service struct{ Namespace, Name string } }
+		Spec struct {
+			Service struct{ Namespace, Name string }
+		}
 		Status struct{ Conditions []metav1.Condition }
 	}
 	why, look := cause.Error(), kubectl("", "describe", "apiservice", "v1beta1.metrics.k8s.io")
@@ -122,11 +124,11 @@ func nextSamples(ctx context.Context, k kube, first samples) samples {
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	for len(first) > 0 {
+	for pause := firstPoll; len(first) > 0; pause = min(2*pause, longestPoll) {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(secondReadingPoll):
+		case <-time.After(pause):
 		}
 		next, err := readSamples(ctx, k)
 		if err != nil {
@@ -146,7 +148,7 @@ func checkPodMetrics(f *facts) ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.metricsAPI() != nil {
+	if _, err := f.metrics(); err != nil {
 		return nil, needs("metrics-api")
 	}
 	first, err := readSamples(f.ctx, k)
@@ -174,7 +176,7 @@ type host struct {
 func measurable(nodes []corev1.Node, pods []pod) []host {
 	byNode := map[string][]pod{}
 	for _, p := range pods {
-		if p.running && time.Since(p.started) > warmUp && !slices.ContainsFunc(p.containers, func(c container) bool { return c.trouble != "" }) {
+		if p.healthy() && time.Since(p.started) > warmUp {
 			byNode[p.node] = append(byNode[p.node], p)
 		}
 	}

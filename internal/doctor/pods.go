@@ -34,6 +34,11 @@ type pod struct {
 
 func (p pod) String() string { return p.namespace + "/" + p.name }
 
+// healthy says that it and all its containers run.
+func (p pod) healthy() bool {
+	return p.running && !slices.ContainsFunc(p.containers, func(c container) bool { return c.trouble != "" })
+}
+
 type container struct {
 	name, image string
 	argv        []string

@@ -15,8 +15,6 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 )
 
-const ourName = "cks-autoscaler"
-
 // account is a ServiceAccount.
 type account struct{ namespace, name string }
 

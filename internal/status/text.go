@@ -54,7 +54,7 @@ func (p *page) summary(s provider.Status) {
 		if c.VMs != c.ExpectedVMs && s.Job == nil {
 			p.field("", terminal.Yellow, "It has %s; CKS's records add up to %d.", terminal.Count(c.VMs, "VM"), c.ExpectedVMs)
 		}
-		p.field("Limits", terminal.Plain, "%s", limits(s.Limits))
+		p.field("Limits", terminal.Plain, "%s", Limits(s.Limits))
 		p.field("Target", terminal.Plain, "%s", target(s))
 	}
 	if j := s.Job; j != nil {
@@ -78,7 +78,8 @@ func (p *page) summary(s provider.Status) {
 	p.field("Updated", terminal.Plain, "%s", p.ago(s.UpdatedAt))
 }
 
-func limits(l provider.Limits) string {
+// Limits gives the limits and their source.
+func Limits(l provider.Limits) string {
 	switch l.Source {
 	case provider.LimitsFromCKS:
 		return fmt.Sprintf("%d to %d workers, from CKS", l.Min, l.Max)

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/doctor"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+)
+
+func newDoctorCommand() *cobra.Command {
+	var (
+		report reportFlags
+		// A container's runtime sets HOSTNAME to the pod's name.
+		opts = doctor.Options{Pod: os.Getenv("HOSTNAME")}
+	)
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Find out why the cluster is not scaling",
+		Long: `Test each link from a pod's metrics to a new worker, and give a fix for each one
+that is broken. It changes nothing, needs only a kubeconfig, and works before
+cks-autoscaler is installed.
+
+It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			faults := []error{report.validate()}
+			if id := opts.ClusterID; id != "" && (len(id) != 36 || uuid.Validate(id) != nil) {
+				faults = append(faults, fmt.Errorf("--cluster-id must be the cluster's UUID, not %q", id))
+			}
+			if err := errors.Join(faults...); err != nil {
+				return usageError{err}
+			}
+			// client-go would log, between the results, the faults that they report.
+			klog.SetLogger(klog.Logger{})
+			opts.Namespace = report.namespace
+			opts.Kube, opts.KubeError = kubeConfig(report.kubeconfig)
+
+			out, results := cmd.OutOrStdout(), doctor.Run(cmd.Context(), opts)
+			var failed bool
+			if report.json() {
+				failed, err = doctor.WriteJSON(out, results)
+			} else {
+				failed, err = doctor.WriteText(out, terminal.Detect(out), results)
+			}
+			if err == nil && failed {
+				return errReported
+			}
+			return err
+		},
+	}
+	report.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&opts.CloudConfig, "cloud-config", "", "a `FILE` to read in place of the cluster's Secret")
+	flags.StringVar(&opts.APIURL, "api-url", "", "CloudStack's `URL` as seen from here")
+	flags.StringVar(&opts.CAFile, "cloudstack-ca-file", "", "a PEM `FILE` of certificates to trust")
+	flags.StringVar(&opts.ClusterID, "cluster-id", "", "the CKS cluster's `UUID`; found if not given")
+	return cmd
+}

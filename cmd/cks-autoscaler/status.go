@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
+)
+
+const statusTimeout = 10 * time.Second
+
+// reportFlags are those that status and doctor share.
+type reportFlags struct{ kubeconfig, namespace, output string }
+
+func (f *reportFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`, in place of kubectl's")
+	flags.StringVarP(&f.namespace, "namespace", "n", "kube-system", "the provider's `NAMESPACE`")
+	flags.StringVarP(&f.output, "output", "o", "text", "`FORMAT`: text or json")
+}
+
+func (f *reportFlags) json() bool { return f.output == "json" }
+
+func (f *reportFlags) validate() error {
+	var faults []error
+	if f.output != "text" && !f.json() {
+		faults = append(faults, fmt.Errorf("--output must be text or json, not %q", f.output))
+	}
+	if f.namespace == "" {
+		faults = append(faults, errors.New("--namespace must not be empty"))
+	}
+	return errors.Join(faults...)
+}
+
+func newStatusCommand() *cobra.Command {
+	var (
+		report reportFlags
+		watch  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show the limits, the workers, the job and any shut gate",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := report.validate(); err != nil {
+				return usageError{err}
+			}
+			config, err := kubeConfig(report.kubeconfig)
+			if err != nil {
+				return err
+			}
+			client, err := kubernetes.NewForConfig(config)
+			if err != nil {
+				return err
+			}
+			view := status.View{
+				Read: func(ctx context.Context) (provider.Status, error) { return readStatus(ctx, client, report.namespace) },
+				Out:  cmd.OutOrStdout(), Errors: cmd.ErrOrStderr(), Screen: terminal.Detect(cmd.OutOrStdout()), JSON: report.json(),
+			}
+			if watch {
+				return view.Watch(cmd.Context())
+			}
+			return view.Show(cmd.Context())
+		},
+	}
+	report.register(cmd)
+	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep showing it; as JSON, one line for each change")
+	return cmd
+}
+
+func readStatus(ctx context.Context, client kubernetes.Interface, namespace string) (provider.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	s, err := nodes.ReadStatus(ctx, client, namespace)
+	if apierrors.IsNotFound(err) {
+		return s, fmt.Errorf("no provider has reported in namespace %s; pass --namespace, or run `cks-autoscaler doctor`", namespace)
+	}
+	return s, err
+}

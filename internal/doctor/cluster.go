@@ -1,0 +1,160 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+const (
+	stateRunning = "Running"
+	stateScaling = "Scaling"
+	stateAlert   = "Alert"
+	stateStopped = "Stopped"
+
+	// untried marks a way out that nobody has taken on a live server.
+	untried = "(from CloudStack's source; untried)"
+)
+
+func checkClusterState(f *facts) ([]finding, error) {
+	c, err := f.cluster()
+	if err != nil {
+		return nil, err
+	}
+	if !c.Managed {
+		return []finding{failf("Cluster %s is ExternalManaged, and CKS scales only the clusters that it made.", c.Name).
+			fix("Scale it with whatever made it, such as Cluster API.")}, nil
+	}
+	switch c.State {
+	case stateRunning:
+		return orOK(slices.Concat(stoppedVMs(c), wrongSize(c)), "Cluster %s is Running, with size %d and %s.",
+			c.Name, c.Size, terminal.Count(len(c.VMs), "VM")), nil
+	case stateAlert:
+		return alert(f, c), nil
+	case stateScaling:
+		return scaling(f, c), nil
+	case stateStopped:
+		return []finding{failf("Cluster %s is Stopped.", c.Name).fix("Start it:", cmk("start", "kubernetescluster", c.ID))}, nil
+	case "Error", "Destroying":
+		return []finding{failf("Cluster %s is in state %s, from which CKS only destroys it.", c.Name, c.State).fix("Make a new cluster.")}, nil
+	default:
+		return []finding{warnf("Cluster %s is %s, and CKS scales only a Running cluster.", c.Name, c.State).fix("Wait for that to end.")}, nil
+	}
+}
+
+func stoppedVMs(c cloudstack.Cluster) []finding {
+	var (
+		names  []string
+		starts []command
+	)
+	for _, vm := range c.VMs {
+		if vm.State == stateRunning {
+			continue
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", vm.Name, vm.State))
+		if len(starts) < maxNames {
+			starts = append(starts, cmk("start", "virtualmachine", vm.ID))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []finding{failf("Not running: VM %s. CKS holds a cluster in Alert until every VM runs.", some(names)).fix("Start each:", starts...)}
+}
+
+// wrongSize holds only between jobs: a job writes the size last.
+func wrongSize(c cloudstack.Cluster) []finding {
+	counted := len(c.VMs) - c.ControlNodes - c.EtcdNodes
+	if counted == c.Size {
+		return nil
+	}
+	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS never counts again.", c.Size, terminal.Count(counted, "worker VM")).
+		fix("An admin backs up CloudStack's database and corrects the record "+untried+":",
+			command{"mysql", "cloud", "-e", fmt.Sprintf("UPDATE kubernetes_cluster SET node_count=%d WHERE uuid=%q", counted, c.ID)})}
+}
+
+// unjoined names the workers that CKS would wait for. If the Nodes cannot be
+// read, kubernetes-api says so.
+func unjoined(f *facts) []finding {
+	s, _ := f.survey()
+	var absent, dead []string
+	for _, w := range s.Workers {
+		switch {
+		case w.Node == "":
+			absent = append(absent, w.VMName)
+		case w.State == provider.WorkerNotReady && w.VMState == stateRunning:
+			dead = append(dead, w.VMName)
+		}
+	}
+	var findings []finding
+	if len(absent) > 0 {
+		findings = append(findings, failf("Without a Node: VM %s.", some(absent)).fix(see("A stray")))
+	}
+	if len(dead) > 0 {
+		findings = append(findings, failf("Its Node is NotReady: VM %s.", some(dead)).fix(see("A dead worker")))
+	}
+	return findings
+}
+
+func alert(f *facts, c cloudstack.Cluster) []finding {
+	causes := slices.Concat(stoppedVMs(c), wrongSize(c), unjoined(f))
+	head := failf("Cluster %s is in Alert, where CKS refuses to scale.", c.Name)
+	advice := "It clears by itself once the causes below are gone."
+	if len(causes) == 0 {
+		advice = "Its VMs run and match its size, so it clears within minutes if every Node is Ready."
+	}
+	start := cmk("start", "kubernetescluster", c.ID)
+	if c.PerRole {
+		head = head.fix(advice+" To force it out "+untried+":", start)
+	} else {
+		head = head.fix(advice+" Before CloudStack 4.21, forcing it out stops every workload "+untried+":", cmk("stop", "kubernetescluster", c.ID), start)
+	}
+	return append([]finding{head}, causes...)
+}
+
+// scaling leans on the provider, because CKS shows neither the job behind the
+// state nor its age.
+func scaling(f *facts, c cloudstack.Cluster) []finding {
+	own, _ := f.liveStatus()
+	stuck := slices.ContainsFunc(own.Gates, func(g provider.Gate) bool { return g.Name == "stuck" })
+	wayOut := []command{
+		{"cmk", "list", "asyncjobs", "listall=true", "keyword=ScaleKubernetesCluster"},
+		cmk("start", "kubernetescluster", c.ID),
+	}
+	const advice = "no scale job is pending, start the cluster, which stops no VM " + untried + ":"
+	switch {
+	case stuck:
+		head := failf("Cluster %s is stuck in Scaling: that has outlived CKS's timeout, and CKS never leaves it by itself.", c.Name).fix("If "+advice, wayOut...)
+		return slices.Concat([]finding{head}, wrongSize(c), unjoined(f))
+	case own.Job != nil:
+		return []finding{okf("Cluster %s is Scaling: the provider's job has run for %s.", c.Name, terminal.Age(time.Since(own.Job.StartedAt)))}
+	default:
+		return []finding{warnf("Cluster %s is Scaling, and not for the provider: someone else's job runs, or it is stuck. It has size %d and %s.",
+			c.Name, c.Size, terminal.Count(len(c.VMs), "VM")).fix("If it lasts over an hour and "+advice, wayOut...)}
+	}
+}
+
+// checkDashboard looks as CKS does. Releases after 4.22 take Headlamp instead.
+func checkDashboard(f *facts) ([]finding, error) {
+	const dashboard = "kubernetes-dashboard"
+	pods, err := f.pods()
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range pods {
+		for namespace, name := range map[string]string{dashboard: dashboard, metav1.NamespaceSystem: "headlamp"} {
+			if p.namespace == namespace && strings.Contains(p.name, name) && p.healthy() {
+				return []finding{okf("%s runs.", name)}, nil
+			}
+		}
+	}
+	return []finding{warnf("kubernetes-dashboard does not run. Alert cannot heal without it, unless CKS saw it run when the cluster was made or last started.").
+		fix("Repair it, or apply dashboard.yaml from the cluster's Kubernetes ISO:", kubectl(dashboard, "get", "pods"))}, nil
+}

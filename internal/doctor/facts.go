@@ -1,0 +1,126 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
+)
+
+// facts are what more than one check reads. Each is fetched once, and nobody
+// changes what it returns.
+type facts struct {
+	ctx  context.Context
+	opts Options
+
+	// connection and cloud fail with their cause, for the checks that report it.
+	// The others use kube and cluster.
+	connection func() (kube, error)
+	cloud      func() (cloud, error)
+
+	nodes   func() ([]corev1.Node, error)
+	pods    func() ([]pod, error)
+	status  func() (provider.Status, error)
+	metrics func() (struct{}, error)
+	survey  func() (survey, error)
+}
+
+// survey is what a provider that started now would make of the cluster.
+type survey struct {
+	provider.Status
+
+	template *provider.Template
+}
+
+func gather(ctx context.Context, opts Options) *facts {
+	f := &facts{ctx: ctx, opts: opts}
+	f.connection = sync.OnceValues(func() (kube, error) { return connect(ctx, opts) })
+	f.cloud = sync.OnceValues(func() (cloud, error) { return reachCloud(f) })
+	f.nodes = fromKube(f, listNodes)
+	f.pods = fromKube(f, listPods)
+	f.metrics = fromKube(f, probeMetrics)
+	f.status = fromKube(f, func(ctx context.Context, k kube) (provider.Status, error) {
+		s, err := nodes.ReadStatus(ctx, k, opts.Namespace)
+		return s, reading("get the provider's status", err)
+	})
+	f.survey = sync.OnceValues(func() (s survey, err error) {
+		all, err := f.providerNodes()
+		if err != nil {
+			return s, err
+		}
+		cluster, err := f.cluster()
+		if err == nil {
+			s.Status, s.template = provider.Survey(cluster, all)
+		}
+		return s, err
+	})
+	return f
+}
+
+func fromKube[T any](f *facts, read func(context.Context, kube) (T, error)) func() (T, error) {
+	return sync.OnceValues(func() (none T, err error) {
+		k, err := f.kube()
+		if err != nil {
+			return none, err
+		}
+		return read(f.ctx, k)
+	})
+}
+
+func (f *facts) kube() (kube, error) {
+	k, err := f.connection()
+	if err != nil {
+		return k, needs("kubernetes-api")
+	}
+	return k, nil
+}
+
+func (f *facts) cluster() (cloudstack.Cluster, error) {
+	c, err := f.cloud()
+	if err != nil {
+		return cloudstack.Cluster{}, needs("cloudstack-api")
+	}
+	return c.cluster, nil
+}
+
+func (f *facts) providerNodes() ([]provider.Node, error) {
+	all, err := f.nodes()
+	converted := make([]provider.Node, len(all))
+	for i := range all {
+		converted[i] = nodes.FromAPI(&all[i])
+	}
+	return converted, err
+}
+
+// liveStatus is the account of a provider that runs and has seen the cluster.
+func (f *facts) liveStatus() (_ provider.Status, live bool) {
+	s, err := f.status()
+	if err != nil || s.Cluster.ID == "" || status.Stale(s, time.Now()) {
+		return provider.Status{}, false
+	}
+	return s, true
+}
+
+// collect runs each over the items, a few at a time, and keeps their order.
+func collect[T, R any](items []T, each func(T) ([]R, error)) ([]R, error) {
+	results, errs := make([][]R, len(items)), make([]error, len(items))
+	slots := make(chan struct{}, 8)
+	var running sync.WaitGroup
+	for i, item := range items {
+		slots <- struct{}{}
+		running.Go(func() {
+			results[i], errs[i] = each(item)
+			<-slots
+		})
+	}
+	running.Wait()
+	return slices.Concat(results...), cmp.Or(errs...)
+}

@@ -1,0 +1,108 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+func checkProviderIDs(f *facts) ([]finding, error) {
+	nodes, err := f.providerNodes()
+	if err != nil {
+		return nil, err
+	}
+	own, live := f.liveStatus()
+	s, err := f.survey()
+	if err != nil {
+		// An empty providerID shows without CloudStack.
+		var empty []string
+		for _, n := range nodes {
+			if n.ProviderID == "" && !n.ControlPlane {
+				empty = append(empty, n.Name)
+			}
+		}
+		return emptyIDs(empty, own, live), err
+	}
+	cluster, err := f.cluster()
+	if err != nil {
+		return nil, err
+	}
+
+	var empty, strays []string
+	matched := 0
+	for _, w := range s.Workers {
+		// Just after a job, only the provider knows that a Node is on its way.
+		joining := slices.ContainsFunc(own.Workers, func(o provider.WorkerStatus) bool { return o.VMID == w.VMID && o.State == provider.WorkerJoining })
+		switch {
+		case w.State == provider.WorkerStray && !joining:
+			strays = append(strays, w.VMName+" ("+w.VMID+")")
+		case w.Node != "" && w.ProviderID == "" && !joining:
+			empty = append(empty, w.Node)
+		case w.Node != "":
+			matched++
+		}
+	}
+	findings := append(emptyIDs(empty, own, live), strangers(s.Strangers)...)
+	if len(strays) > 0 {
+		findings = append(findings, failf("Without a Node, which makes it a stray: VM %s. CKS cannot remove it.", some(strays)).
+			fix("If its Node was deleted, reboot it. "+see("A stray")))
+	}
+	if lost := othersWithoutNode(cluster, s.Workers, nodes); len(lost) > 0 && (cluster.State == stateRunning || cluster.State == stateAlert) {
+		findings = append(findings, failf("Without a Node: VM %s, which is no worker but counts when CKS waits for Ready Nodes.", some(lost)).
+			fix("Reboot it, so that its kubelet registers again."))
+	}
+	return orOK(findings, "%s, each matched to its VM.", terminal.Count(matched, "worker")), nil
+}
+
+func emptyIDs(nodes []string, own provider.Status, live bool) []finding {
+	const effect = "spec.providerID is empty on Node %s, so cluster-autoscaler cannot pair it with its VM."
+	switch {
+	case len(nodes) == 0:
+		return nil
+	case !live:
+		return []finding{warnf(effect, some(nodes)).fix("CKS leaves it empty. The provider sets it once it runs: see docs/install.md.")}
+	case own.DryRun:
+		return []finding{warnf(effect, some(nodes)).fix("The provider sets it once it runs without --dry-run.")}
+	default:
+		return []finding{failf(effect, some(nodes)).fix("The provider sets it within seconds, if it may patch Nodes: see rbac below, and its log.")}
+	}
+}
+
+// strangers groups by reason, as one fault tends to strike many Nodes.
+func strangers(all []provider.Stranger) []finding {
+	var reasons []string
+	names := map[string][]string{}
+	for _, s := range all {
+		name := s.Node
+		if s.ProviderID != "" {
+			name += " (" + s.ProviderID + ")"
+		}
+		reasons, names[s.Reason] = appendNew(reasons, s.Reason), append(names[s.Reason], name)
+	}
+	var findings []finding
+	for _, reason := range reasons {
+		findings = append(findings, failf("Without a VM: Node %s; %s.", some(names[reason]), reason).fix(see("A Node matches no VM")))
+	}
+	return findings
+}
+
+// othersWithoutNode covers the control and external VMs, which a survey leaves out.
+func othersWithoutNode(c cloudstack.Cluster, workers []provider.WorkerStatus, nodes []provider.Node) []string {
+	isWorker := map[string]bool{}
+	for _, w := range workers {
+		isWorker[w.VMID] = true
+	}
+	var names []string
+	for _, vm := range c.VMs {
+		matches := func(n provider.Node) bool {
+			return strings.EqualFold(n.Name, vm.Name) || strings.HasSuffix(strings.ToLower(n.ProviderID), strings.ToLower(vm.ID))
+		}
+		if !vm.Etcd && !isWorker[vm.ID] && !slices.ContainsFunc(nodes, matches) {
+			names = append(names, vm.Name)
+		}
+	}
+	return names
+}

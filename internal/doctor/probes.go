@@ -1,0 +1,63 @@
+package doctor
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// probe is a harmless use of one command.
+type probe struct {
+	call func(context.Context) error
+	// severity and loss say what it means if the role denies the command.
+	severity severity
+	loss     string
+}
+
+func (c cloud) probes() []probe {
+	machines := probe{severity: warn, loss: "a worker's size is unknown, and under a quota only one is added per job"}
+	if c.cluster.PerRole {
+		machines = probe{severity: fail, loss: "the control nodes' offering is unknown, and without it no job is sent"}
+	}
+	machines.call = func(ctx context.Context) error {
+		_, err := c.Machines(ctx, c.cluster, []string{c.cluster.VMs[0].ID})
+		return err
+	}
+	return []probe{
+		{func(ctx context.Context) error { return c.scaleNothing(ctx, scaleCallLife) }, fail, "no worker can be added or removed"},
+		{func(ctx context.Context) error {
+			_, err := c.Job(ctx, uuid.Nil.String())
+			return err
+		}, fail, "the provider never learns that a job has ended, and sends no other"},
+		machines,
+		{func(ctx context.Context) error {
+			_, err := c.Quota(ctx, c.cluster)
+			return err
+		}, warn, "the quota is unknown, and only one worker is added per job"},
+	}
+}
+
+func denied(s severity, call, loss string) finding {
+	return newFinding(s, "The role denies %s, so %s.", call, loss).
+		fix("A root admin allows it, and moves the new rule ahead of any that denies all:",
+			command{"cmk", "create", "rolepermission", "roleid=ROLE-ID", "rule=" + call, "permission=allow"})
+}
+
+// scaleNothing makes no job: CloudStack checks the expiry, the role and the
+// signature, and then finds that no cluster has this id.
+func (c cloud) scaleNothing(ctx context.Context, life time.Duration) error {
+	nothing := uuid.Nil.String()
+	return c.Scale(ctx, cloudstack.ScaleRequest{ClusterID: nothing, NodeIDs: []string{nothing}, JobID: uuid.NewString(), Expires: c.Now().Add(life)})
+}
+
+// allowedCall says that a call got at least as far as its parameters.
+func allowedCall(err error) bool {
+	return err == nil || cloudstack.KindOf(err) == cloudstack.NotFound || cloudstack.KindOf(err) == cloudstack.BadParameter
+}
+
+func clockAhead(refused string) finding {
+	return failf("The keys are right, but CloudStack's clock is ahead of this host's, so it refuses %s as expired.", refused).fix(setUpNTP)
+}

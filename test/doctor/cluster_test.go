@@ -1,0 +1,106 @@
+package doctor
+
+import (
+	"testing"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+)
+
+func (s *scene) failJob(fault sim.JobFault, size int) {
+	s.t.Helper()
+	s.Cluster.InjectJobFault(fault)
+	_, err := s.Cloud.Wait(s.t.Context(), s.Cluster.Resize(size))
+	s.must(err)
+}
+
+func TestAlertNamesItsVMAndTheWayOutOnThatVersion(t *testing.T) {
+	for version, wayOut := range map[sim.Version]string{"4.20.1": "cmk stop kubernetescluster", "4.22.1": "!cmk stop"} {
+		t.Run(string(version), func(t *testing.T) {
+			s := newScene(t, sim.Config{Version: version}, sim.ClusterSpec{Workers: 2})
+			s.failJob(sim.JobFault{Step: sim.StepStartVM}, 3)
+			r := s.doctor()
+			r.want("gates", "fail", "cluster-state would hold growth and removal", "!cks-autoscaler doctor")
+			r.want("provider-ids", "fail", "stray", s.worker(2).ID)
+			s.paste(r.want("cluster-state", "fail", "is in Alert", s.worker(2).Name+" (Stopped)", "size 2", "3 worker VMs", "from CloudStack's source", wayOut))
+			s.doctor().want("cluster-state", "ok", "Running, with size 3")
+		})
+	}
+}
+
+func TestAStoppedOrMissingVMIsNamedBeforeCKSRaisesAlert(t *testing.T) {
+	s := twoWorkers(t)
+	s.must(s.Cluster.StopVM(s.worker(0).ID))
+	r := s.doctor()
+	r.want("gates", "fail", "stopped-vm")
+	s.paste(r.want("cluster-state", "fail", s.worker(0).Name+" (Stopped)"))
+
+	gone := s.worker(1)
+	s.must(s.Cluster.DestroyVM(gone.ID))
+	r = s.doctor()
+	r.want("gates", "fail", "missing-vms")
+	r.want("provider-ids", "fail", "Without a VM: Node "+gone.NodeName)
+	s.paste(r.want("cluster-state", "fail", "size 2", "1 worker VM", "!Stopped"))
+	s.doctor().want("cluster-state", "ok")
+}
+
+func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {
+	s := twoWorkers(t)
+	s.failJob(sim.JobFault{Step: sim.StepRules, Effect: sim.Throw}, 3)
+	s.doctor().want("cluster-state", "warn", "or it is stuck", "size 2 and 4 VMs")
+
+	s.startProvider("--nodes=1:5", "--job-timeout=100ms")
+	s.waitStatus("the gate for stuck jobs", shut("stuck"))
+	r := s.doctor()
+	r.want("gates", "fail", "Gate stuck holds")
+	s.paste(r.want("cluster-state", "fail", "stuck in Scaling", "Without a Node: VM "+s.worker(2).Name, "from CloudStack's source"))
+	s.doctor().want("cluster-state", "ok", "Running, with size 3")
+}
+
+func TestOtherStatesAreNamed(t *testing.T) {
+	s := twoWorkers(t)
+	for state, status := range map[sim.State]string{sim.Upgrading: "warn", sim.Stopped: "fail", sim.Error: "fail"} {
+		s.Cluster.ForceState(state)
+		s.doctor().want("cluster-state", status, string(state))
+	}
+	newScene(t, sim.Config{}, sim.ClusterSpec{ExternalManaged: true}).doctor().want("cluster-state", "fail", "ExternalManaged")
+}
+
+func TestQuotaIsGivenInWorkers(t *testing.T) {
+	s := newScene(t, sim.Config{}, sim.ClusterSpec{Workers: 2, MinSize: 1, MaxSize: 10})
+	for _, c := range []struct {
+		quota        sim.Resources
+		status, text string
+	}{
+		{sim.Resources{}, "ok", "cloud.kubernetes.cluster.max.size"},
+		{sim.Resources{VMs: 11}, "ok", "VMs has room for 8 more workers. Not visible: domain limits, host capacity"},
+		{sim.Resources{VMs: 11, CPUs: 11}, "warn", "CPUs has room for 2 more workers, and the maximum of 10 takes 8"},
+		{sim.Resources{MemoryMB: 15000}, "fail", "memory has no room"},
+	} {
+		s.Cloud.Update(func(cfg *sim.Config) { cfg.Quota = c.quota })
+		s.doctor().want("quota", c.status, c.text)
+	}
+}
+
+func TestAMissingDashboardIsNamed(t *testing.T) {
+	s := twoWorkers(t)
+	crashing := s.run(newPod("kubernetes-dashboard", "kubernetes-dashboard-0"), s.worker(0))
+	s.patchPodStatus(crashing, `{"containerStatuses":[{"name":"main","state":{"waiting":{"reason":"CrashLoopBackOff"}}}]}`)
+	s.doctor().want("dashboard", "warn", "Alert cannot heal without it")
+	s.run(newPod(system, "headlamp-0"), s.worker(0))
+	s.doctor().want("dashboard", "ok", "headlamp")
+}
+
+func TestKnownBadVersionsAreNamed(t *testing.T) {
+	s := newScene(t, sim.Config{Version: "4.19.1"}, sim.ClusterSpec{})
+	s.doctor().want("versions", "fail", "CloudStack 4.19.1", "cannot shrink Kubernetes 1.", "--delete-local-data")
+	s.Cloud.Update(func(cfg *sim.Config) { cfg.Version = "4.19.2" })
+	s.doctor().want("versions", "ok", "4.19.2")
+	s.Cloud.Update(func(cfg *sim.Config) { cfg.Deny = []string{"listCapabilities"} })
+	s.doctor().want("versions", "skip", "cannot be read")
+
+	s = newScene(t, sim.Config{}, sim.ClusterSpec{NoDefaultOffering: true, ExternalNodes: 1, EtcdNodes: 1})
+	r := s.doctor()
+	r.want("versions", "fail", "no default offering", "external nodes")
+	r.want("cluster-state", "ok")
+	r.want("provider-ids", "warn", "!Without a")
+}

@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+)
+
+// autoscaled makes Deployment and HPA default/NAME. The HPA's target is given
+// apart, so that it can be wrong.
+func (s *scene) autoscaled(name, requests, target string) {
+	s.t.Helper()
+	s.apply(fmt.Sprintf(`
+kind: List
+apiVersion: v1
+items:
+  - {apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s, namespace: default}, spec: {selector: {matchLabels: {app: %[1]s}},
+     template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: main, image: never-pulled, resources: {requests: {%s}}}]}}}}
+  - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: %[1]s, namespace: default}, spec: {maxReplicas: 2,
+     scaleTargetRef: {%[3]s}, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]}}`,
+		name, requests, target))
+}
+
+// controllerSays waits for kube-controller-manager's verdict on an HPA.
+func (s *scene) controllerSays(name, text string) {
+	s.t.Helper()
+	wait.For(s.t, "HPA "+name+" to say "+text, func() error {
+		h, err := s.Client.AutoscalingV2().HorizontalPodAutoscalers("default").Get(s.t.Context(), name, metav1.GetOptions{})
+		if err == nil && !strings.Contains(fmt.Sprint(h.Status.Conditions), text) {
+			err = fmt.Errorf("%v", h.Status.Conditions)
+		}
+		return err
+	})
+}
+
+func TestAnAbsentMetricsAPIIsNamedAsTheHPAShowsIt(t *testing.T) {
+	const symptom = "could not find the requested resource (get pods.metrics.k8s.io)"
+	s := twoWorkers(t)
+	s.autoscaled("web", "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: web")
+	s.controllerSays("web", symptom)
+	r := s.doctor()
+	r.want("metrics-api", "fail", symptom, "CKS installs no metrics-server", "helm install metrics-server")
+	r.want("hpa-targets", "warn", "has a sound target", symptom)
+	r.want("pod-metrics", "skip", "Needs metrics-api")
+}
+
+func TestAWrongAPIVersionIsNamedWithTheRightOne(t *testing.T) {
+	s := twoWorkers(t)
+	s.serveMetrics(func(string, int) string { return "5m" })
+	s.autoscaled("retired", "cpu: 100m", "apiVersion: extensions/v1beta1, kind: Deployment, name: retired")
+	s.autoscaled("core", "cpu: 100m", "apiVersion: v1, kind: Deployment, name: core")
+	s.autoscaled("beta", "cpu: 100m", "apiVersion: apps/v1beta2, kind: Deployment, name: beta")
+	s.controllerSays("retired", "no matches for kind")
+	s.controllerSays("core", "no matches for kind")
+	s.controllerSays("beta", "ValidMetricFound")
+	s.paste(s.doctor().want("hpa-targets", "fail",
+		`default/retired cannot find Deployment retired: its scaleTargetRef has apiVersion "extensions/v1beta1", and Deployment is served in apps/v1`,
+		`no matches for kind "Deployment" in group "extensions"`, `default/core cannot find`, `default/beta has apiVersion "apps/v1beta2"`))
+	s.controllerSays("retired", "ValidMetricFound")
+	s.controllerSays("core", "ValidMetricFound")
+	s.doctor().want("hpa-targets", "ok", "3 HorizontalPodAutoscalers")
+}
+
+func TestAMissingTargetAndMissingRequestsAreNamed(t *testing.T) {
+	s := twoWorkers(t)
+	s.serveMetrics(func(string, int) string { return "500m" })
+	s.autoscaled("typo", "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: tpyo")
+	s.autoscaled("kind", "cpu: 100m", "apiVersion: example.com/v1, kind: Rollout, name: kind")
+	s.autoscaled("bare", "", "apiVersion: apps/v1, kind: Deployment, name: bare")
+	s.autoscaled("capped", "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: capped")
+	s.controllerSays("typo", "not found")
+	s.controllerSays("bare", "missing request for cpu")
+	s.controllerSays("capped", "TooManyReplicas")
+	s.doctor().want("hpa-targets", "fail", "Deployment tpyo, which does not exist", `kind "Rollout"`,
+		"default/bare has a cpu utilisation goal, but its pods request no cpu for container main", "missing request for cpu",
+		"set resources deployments/bare -c main --requests=cpu=100m", "default/capped wants more than its maximum of 2")
+}
