@@ -80,8 +80,9 @@ metadata:
   labels:
     app.kubernetes.io/name: cks-autoscaler
 rules:
-  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, and takes
-  # the taint and cordon off a Node whose removal is handed back.
+  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, takes the
+  # taint and cordon off a Node whose removal is handed back, and marks a Node
+  # that the autoscaler must not pick.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch, patch]
@@ -176,7 +177,7 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-journal]
     verbs: [get, list, watch, update]
-  # Publishes what `cks-autoscaler status` shows.
+  # Publishes its status, which `cks-autoscaler status` reads back inside the pod.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [cks-autoscaler-status]
@@ -308,6 +309,7 @@ spec:
             - --cloud-provider=externalgrpc
             - --cordon-node-before-terminating=false
             - --enforce-node-group-min-size=true
+            - --max-failing-time=24h
             - --max-node-provision-time=1h
             - --skip-nodes-with-local-storage=false
           ports:

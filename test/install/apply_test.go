@@ -111,7 +111,21 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 		return helm(t, s.Kubeconfig, append([]string{"install", "trial", chart, required}, args...)...)
 	}
 
-	t.Run("rbac grants no more than is needed", func(t *testing.T) {
+	for name, keys := range map[string][]string{
+		"cloudstack-secret": {"cloud-config"}, "keys": {"cloud.conf"},
+		"server": {"tls.crt", "tls.key", "ca.crt"}, "client": {"tls.crt", "tls.key", "ca.crt"},
+	} {
+		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{}}
+		for _, key := range keys {
+			secret.Data[key] = []byte("unread")
+		}
+		_, err := s.Client.CoreV1().Secrets(namespace).Create(t.Context(), secret, metav1.CreateOptions{})
+		check(t, err)
+	}
+
+	t.Run("the provider's roles hold exactly what it uses", s.wantProviderRolesExact)
+
+	t.Run("rbac reaches no Secret and no other ConfigMap", func(t *testing.T) {
 		s.kubectl(t, "apply", "--filename="+root+"/rbac/")
 		s.waitForRights(t, "patch nodes", "watch pods", "update configmaps cks-autoscaler-journal", "delete configmaps cluster-autoscaler-status")
 		for _, right := range []string{
@@ -132,17 +146,13 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 		arg         string
 		deployments []string
 	}{
-		"by default":       {required, []string{"cks-autoscaler"}},
 		"with every value": {"--values=testdata/values.yaml", []string{"cks-autoscaler"}},
 		"in split mode":    {withSecrets, []string{"cks-autoscaler", "cks-autoscaler-provider"}},
 	} {
 		t.Run("the chart installs and uninstalls "+name, func(t *testing.T) {
-			notes, err := install(t, mode.arg)
+			_, err := install(t, mode.arg)
 			check(t, err)
 			s.wantAdmitted(t, mode.deployments...)
-			if !strings.Contains(notes, "WARNING: Secret kube-system/") {
-				t.Errorf("the notes do not mention the missing Secret:\n%s", notes)
-			}
 			_, err = helm(t, s.Kubeconfig, "uninstall", "trial")
 			check(t, err)
 			s.wantNothingLeft(t)
@@ -156,12 +166,11 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 		s.wantNothingLeft(t)
 	})
 
-	t.Run("the chart refuses to install beside the old Deployment", func(t *testing.T) {
-		s.kubectl(t, "apply", "--filename="+old)
-		_, err := install(t)
-		wantRefusal(t, err, "autoscalingenabled=false", "Do not delete the Deployment")
-		s.wantNothingLeft(t)
-		s.kubectl(t, "delete", "--filename="+old)
+	t.Run("the chart refuses a Secret that lacks a key", func(t *testing.T) {
+		_, err := install(t, "--set=cloudstack.secretName=keys")
+		wantRefusal(t, err, "Secret kube-system/keys has no key cloud-config")
+		_, err = install(t, withSecrets, "--set=split.clientSecret=keys")
+		wantRefusal(t, err, "Secret kube-system/keys has no key tls.crt")
 	})
 
 	t.Run("the chart refuses to install the drop-in", func(t *testing.T) {

@@ -39,7 +39,7 @@ func TestDefaultsSuitCKS(t *testing.T) {
 		"cluster-autoscaler": {
 			"--cloud-config=/etc/cluster-autoscaler/externalgrpc.yaml", "--cloud-provider=externalgrpc",
 			"--cordon-node-before-terminating=false", "--enforce-node-group-min-size=true",
-			"--max-node-provision-time=1h", "--skip-nodes-with-local-storage=false",
+			"--max-failing-time=24h", "--max-node-provision-time=1h", "--skip-nodes-with-local-storage=false",
 		},
 	}
 	for name, args := range want {

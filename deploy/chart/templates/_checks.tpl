@@ -57,16 +57,40 @@
 
 {{/* lookup finds nothing without a cluster, so these pass under `helm template`. */}}
 {{- define "cks.checkCluster" -}}
-{{- if .Values.dropIn }}
-  {{- if lookup "v1" "Namespace" "" "kube-system" }}
+{{- if lookup "v1" "Namespace" "" "kube-system" }}
+  {{- if .Values.dropIn }}
     {{- fail "dropIn renders a template for CKS to fill in, and cannot be installed: see docs/install.md" }}
   {{- end }}
-{{- else if lookup "apps/v1" "Deployment" "kube-system" "cluster-autoscaler" }}
-  {{- fail (print
-    "Deployment kube-system/cluster-autoscaler exists, so CKS's own autoscaling is probably on.\n"
-    "Turn it off in CloudStack, which removes that Deployment, then run this again:\n"
-    "  cmk scale kubernetescluster id=CLUSTER_ID autoscalingenabled=false\n"
-    "Do not delete the Deployment while the switch is on: turning it off would then\n"
-    "fail and leave the cluster in Scaling. Delete it only if the switch is already off.") }}
+  {{- with lookup "apps/v1" "Deployment" "kube-system" "cluster-autoscaler" }}
+    {{- if eq (dig "metadata" "labels" "app.kubernetes.io/name" "" .) "cks-autoscaler" }}
+      {{- fail "cks-autoscaler already runs from CKS's autoscaling switch: to use the chart instead, first follow \"Remove\" in docs/install.md" }}
+    {{- end }}
+    {{- fail (print
+      "Deployment kube-system/cluster-autoscaler exists, so CKS's own autoscaling is probably on.\n"
+      "Turn it off in CloudStack, which removes that Deployment, then run this again:\n"
+      "  cmk scale kubernetescluster id=CLUSTER_ID autoscalingenabled=false\n"
+      "Do not delete the Deployment while the switch is on: turning it off would then\n"
+      "fail and leave the cluster in Scaling. Delete it only if the switch is already off.") }}
+  {{- end }}
+  {{- with .Values.cloudstack }}
+    {{- include "cks.needSecret" (list .secretName (list .secretKey) "CKS makes it, except on a shared or routed network: see \"Create the Secret\" in docs/install.md") }}
+  {{- end }}
+  {{- range compact (list .Values.split.serverSecret .Values.split.clientSecret) }}
+    {{- include "cks.needSecret" (list . (list "tls.crt" "tls.key" "ca.crt") "See \"Split mode\" in docs/chart.md") }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list NAME KEYS ADVICE). Without this, --wait would time out and name no cause. */}}
+{{- define "cks.needSecret" -}}
+{{- $name := first . }}{{ $advice := last . }}
+{{- $secret := lookup "v1" "Secret" "kube-system" $name }}
+{{- if not $secret }}
+  {{- fail (printf "Secret kube-system/%s does not exist, and the pod cannot start without it. %s" $name $advice) }}
+{{- end }}
+{{- range index . 1 }}
+  {{- if not (hasKey ($secret.data | default dict) .) }}
+    {{- fail (printf "Secret kube-system/%s has no key %s, and the pod cannot start without it. %s" $name . $advice) }}
+  {{- end }}
 {{- end }}
 {{- end }}

@@ -16,6 +16,9 @@ Every minor from 1.28 to 1.37 knows all of these flags; an unknown one stops the
   it unasked, so it must not start buying VMs.
 - Without sight of the quota a job adds one VM. An hour fits eight such jobs in
   a row, and a failed job is reported at once in any case.
+- Its loop fails while CloudStack is away, and a restart by the liveness probe
+  would only lose its backoff and open scale-ups. In split mode that restart
+  stays, as the only way in which it takes up a renewed certificate by itself.
 */}}
 {{- $flags := dict
   "cloud-provider" "externalgrpc"
@@ -24,6 +27,7 @@ Every minor from 1.28 to 1.37 knows all of these flags; an unknown one stops the
   "max-node-provision-time" "1h"
   "skip-nodes-with-local-storage" false }}
 {{- if not .Values.dropIn }}{{ $_ := set $flags "enforce-node-group-min-size" true }}{{ end }}
+{{- if not .Values.split.enabled }}{{ $_ := set $flags "max-failing-time" "24h" }}{{ end }}
 {{- range $flag, $value := .Values.clusterAutoscaler.extraArgs }}{{ $_ := set $flags $flag $value }}{{ end -}}
 - name: cluster-autoscaler
   image: {{ .Values.clusterAutoscaler.repository }}:{{ include "cks.autoscalerTag" . }}

@@ -4,8 +4,9 @@ kind: ClusterRole
 metadata:
   {{- include "cks.clusterMetadata" "cks-autoscaler-provider" | nindent 2 }}
 rules:
-  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, and takes
-  # the taint and cordon off a Node whose removal is handed back.
+  # Matches Nodes to VMs, sets the providerID that CKS leaves empty, takes the
+  # taint and cordon off a Node whose removal is handed back, and marks a Node
+  # that the autoscaler must not pick.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [get, list, watch, patch]
@@ -42,7 +43,7 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-journal]
     verbs: [get, list, watch, update]
-  # Publishes what `cks-autoscaler status` shows.
+  # Publishes its status, which `cks-autoscaler status` reads back inside the pod.
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [cks-autoscaler-status]

@@ -1,0 +1,164 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+)
+
+const (
+	pauseStep   = "1. Pause and wait"
+	cleanUpStep = "3. Delete the journal and the rest"
+)
+
+// The cluster is the hardest kind to install on: a project's, with no Secret,
+// where kube-system admits only restricted pods.
+func TestAnOwnerFollowsTheManual(t *testing.T) {
+	s := newSite(t, sim.Config{Project: true})
+	s.api.kubectl(t, "delete", "secret", "cloudstack-secret")
+	s.api.kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
+
+	chapter(t, "Helm asks for the Secret", func(t *testing.T) {
+		_, err := s.try(t, "With Helm")
+		wantRefusal(t, err, "Secret kube-system/cloudstack-secret does not exist", "Create the Secret")
+		keys := s.Cloud.Config()
+		s.follow(t, "Create the Secret", "API_URL="+s.APIURL, "API_KEY="+keys.APIKey, "SECRET_KEY="+keys.SecretKey, "PROJECT_ID="+s.Cloud.ProjectID())
+	})
+
+	chapter(t, "the chart's pod scales the cluster", func(t *testing.T) {
+		s.follow(t, "With Helm")
+		s.runPods(t)
+		s.waitForLimits(t, provider.Limits{Min: 1, Max: 5, Source: provider.LimitsFromFlag})
+		s.wantChecksOut(t)
+		if jobs := s.scaleTo(t, 3); jobs != 2 {
+			t.Errorf("two workers took %d jobs while the quota could not be read", jobs)
+		}
+		s.scaleTo(t, 1)
+	})
+
+	chapter(t, "a project that may read its quota grows in one job", func(t *testing.T) {
+		s.follow(t, "Let a project read its quota")
+		check(t, s.SetDemand(t.Context(), 3))
+		_, err := s.WaitDemand(t.Context(), 1, 2)
+		check(t, err)
+		s.runPods(t)
+		s.scaleTo(t, 3)
+		if jobs := s.Cloud.Jobs(); len(jobs[len(jobs)-1].Added) != 2 {
+			t.Errorf("the last job added %d workers", len(jobs[len(jobs)-1].Added))
+		}
+	})
+
+	chapter(t, "an upgrade with Helm takes the next autoscaler and keeps the limits", func(t *testing.T) {
+		s.follow(t, "Change the limits")
+		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor)
+		s.follow(t, "After an upgrade, with Helm", "KUBECONFIG="+s.posingAs(t, s.minor+1))
+		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor+1)
+		wantArgs(t, s.launchOf(t, "provider").Container, "--nodes=2:8")
+	})
+
+	chapter(t, "removal waits for the running job and leaves only providerIDs", func(t *testing.T) {
+		running := s.runPods(t)
+		s.pauseDuringGrowth(t, 4)
+		running.stop()
+		// What an autoscaler that was stopped in the middle of a drain leaves.
+		node := s.Cluster.Workers()[0].NodeName
+		s.api.kubectl(t, "taint", "--overwrite", "node", node, rig.DeletionTaint+"=1:NoSchedule", "DeletionCandidateOfClusterAutoscaler=1:PreferNoSchedule")
+		s.api.kubectl(t, "annotate", "--overwrite", "node", node, "cks-autoscaler/kept=a reason", "cluster-autoscaler.kubernetes.io/scale-down-disabled=true")
+		s.follow(t, "Uninstall with Helm")
+		s.follow(t, cleanUpStep)
+		s.wantNoTrace(t)
+	})
+
+	chapter(t, "the manifests' pod scales the cluster", func(t *testing.T) {
+		s.follow(t, "With kubectl")
+		running := s.runPods(t)
+		s.scaleTo(t, 1)
+		s.follow(t, pauseStep)
+		running.stop()
+		s.follow(t, "With kubectl", fmt.Sprint("KUBE_VERSION=1.", s.minor+1))
+		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor+1)
+		s.follow(t, "Uninstall with kubectl")
+		s.follow(t, cleanUpStep)
+		s.wantNoTrace(t)
+	})
+
+	chapter(t, "split mode scales the cluster over mutual TLS", func(t *testing.T) {
+		s.follow(t, "With your own certificates")
+		s.runPods(t)
+		s.scaleTo(t, 2)
+	})
+}
+
+func (s *site) wantChecksOut(t testing.TB) {
+	t.Helper()
+	// doctor fails here for good reasons: there is no metrics-server, for one.
+	out, err := s.try(t, "Check it")
+	for _, phrase := range []string{s.Cluster.Workers()[0].NodeName, "kube-system/cks-autoscaler has all that is needed"} {
+		if !strings.Contains(strings.Join(strings.Fields(out), " "), phrase) {
+			t.Errorf("status and doctor do not say %q (%v):\n%s", phrase, err, out)
+		}
+	}
+}
+
+// pauseDuringGrowth checks that the manual's wait outlasts a job.
+func (s *site) pauseDuringGrowth(t *testing.T, workers int) {
+	t.Helper()
+	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepAttachISO, Effect: sim.Hang})
+	check(t, s.SetDemand(t.Context(), workers))
+	s.waitForStatus(t, "a job", func(status provider.Status) bool { return status.Job != nil })
+	done := make(chan error, 1)
+	go func() {
+		_, err := s.try(t, pauseStep)
+		done <- err
+	}()
+	s.waitForStatus(t, "the pause", func(status provider.Status) bool { return status.Paused })
+	// The first of these may follow a look at the status from before the pause.
+	enough := s.sleeps() + 2
+	wait.For(t, "the step to look again", func() error {
+		if len(done) > 0 {
+			t.Fatalf("the step ended during the job: %v", <-done)
+		}
+		if s.sleeps() < enough {
+			return errors.New("it has not")
+		}
+		return nil
+	})
+	s.Cloud.ClearFaults()
+	check(t, <-done)
+	if got := s.Cluster.Status(); got.State != sim.Running || got.Size != workers {
+		t.Errorf("after the wait the cluster is %+v", got)
+	}
+}
+
+// posingAs returns a kubeconfig through which the API server reports another minor.
+func (s *site) posingAs(t testing.TB, minor int) string {
+	t.Helper()
+	target, err := url.Parse(s.Config.Host)
+	check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.Transport, err = rest.TransportFor(s.Config)
+	check(t, err)
+	mux := http.NewServeMux()
+	mux.Handle("/", proxy)
+	mux.HandleFunc("/version", func(w http.ResponseWriter, _ *http.Request) {
+		_ = json.NewEncoder(w).Encode(version.Info{Major: "1", Minor: fmt.Sprint(minor), GitVersion: fmt.Sprintf("v1.%d.0", minor)})
+	})
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return tempFile(t, fmt.Sprintf(`{apiVersion: v1, kind: Config, current-context: c,
+  contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`, server.URL))
+}

@@ -1,0 +1,117 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
+	"github.com/cks-autoscaler/cks-autoscaler/test/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+)
+
+// wantProviderRolesExact makes every call of the provider's with its roles
+// alone, since cluster-autoscaler's would hide a gap, and wants each right used.
+func (s apiServer) wantProviderRolesExact(t *testing.T) {
+	const roles, optional = root + "/rbac/provider.yaml", root + "/rbac/optional/replace-dead-workers.yaml"
+	files := "--filename=" + strings.Join([]string{root + "/rbac/serviceaccount.yaml", roles, optional, "testdata/node-with-pods.yaml"}, ",")
+	_, err := s.Kubectl("apply", files)
+	check(t, err)
+	s.waitForRights(t, "patch nodes", "create configmaps", "delete pods")
+	_, err = s.Kubectl("patch", "pod", "replica", "--subresource=status", `--patch={"status":{"phase":"`+string(corev1.PodRunning)+`"}}`)
+	check(t, err)
+
+	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), namespace, "cks-autoscaler")
+	check(t, err)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	check(t, err)
+	config.QPS = -1
+	api, err := kubernetes.NewForConfig(config)
+	check(t, err)
+	client := nodes.New(api, namespace)
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { client.Run(ctx) })
+	defer running.Wait()
+	defer stop()
+	makeEveryCall(t, client)
+	_, err = nodes.ReadStatus(ctx, api, namespace)
+	check(t, err)
+
+	granted := rightsIn(t, parse(t, read(t, roles)+"---\n"+read(t, optional)))
+	wait.For(t, "every right to be used", func() error {
+		requests, err := s.Requests()
+		check(t, err)
+		for _, r := range requests {
+			if r.Denied {
+				t.Fatalf("RBAC refused %s", r)
+			}
+			delete(granted, rightOf(r))
+			delete(granted, rightOf(r)+" "+r.Name)
+		}
+		if len(granted) > 0 {
+			return fmt.Errorf("unused: %q", slices.Sorted(maps.Keys(granted)))
+		}
+		return nil
+	})
+	stop()
+	s.kubectl(t, "delete", "configmap", "--selector="+ourLabel)
+	_, err = s.Kubectl("delete", "--ignore-not-found", "--force", files)
+	check(t, err)
+}
+
+func makeEveryCall(t *testing.T, kube provider.Kubernetes) {
+	t.Helper()
+	ctx := t.Context()
+	in, err := kube.Inspect(ctx, "worker")
+	check(t, err)
+	check(t, kube.SetProviderID(ctx, *in.Node, "vm"))
+	check(t, kube.Keep(ctx, *in.Node, "a reason"))
+	check(t, kube.HandBack(ctx, *in.Node, true))
+	check(t, kube.ForceDelete(ctx, in.Pods[0]))
+	check(t, kube.PublishStatus(ctx, provider.Status{}))
+	journal, err := kube.WriteJournal(ctx, "1", "")
+	check(t, err)
+	_, err = kube.WriteJournal(ctx, "2", journal.Version)
+	check(t, err)
+	_, err = kube.ReadJournal(ctx)
+	check(t, err)
+	for range 2 { // A repeat is a patch.
+		kube.Record(provider.Event{Reason: "Trial", Message: "a trial", Node: "worker"})
+	}
+}
+
+func rightOf(r controlplane.Request) string { return r.Verb + " " + r.Group + "/" + r.Resource }
+
+// rightsIn lists each grant as "verb group/resource [name]".
+func rightsIn(t testing.TB, all objects) map[string]bool {
+	t.Helper()
+	rights := map[string]bool{}
+	for key := range all {
+		for _, rule := range decode[rbacv1.Role](t, all, key).Rules {
+			names := rule.ResourceNames
+			if names == nil {
+				names = []string{""}
+			}
+			for _, verb := range rule.Verbs {
+				for _, resource := range rule.Resources {
+					for _, name := range names {
+						right := rightOf(controlplane.Request{Verb: verb, Group: strings.Join(rule.APIGroups, ","), Resource: resource})
+						rights[strings.TrimSpace(right+" "+name)] = true
+					}
+				}
+			}
+		}
+	}
+	return rights
+}

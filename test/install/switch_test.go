@@ -1,0 +1,95 @@
+package install
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+)
+
+const (
+	switched = "cluster-autoscaler" // the Deployment that CKS applies
+	oldImage = "localhost/old-autoscaler:latest"
+)
+
+func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
+	s := newSite(t, sim.Config{})
+	setLimits := func(t *testing.T, minSize, maxSize int) {
+		t.Helper()
+		check(t, s.admin.await(t.Context(), s.Cluster.SetLimits(minSize, maxSize)))
+		s.api.kubectl(t, "rollout", "status", "deployment/"+switched)
+	}
+	wantOld := func(t *testing.T) {
+		t.Helper()
+		if got := s.autoscalerImage(t, switched); got != oldImage {
+			t.Errorf("the switch runs %s, not the old autoscaler", got)
+		}
+	}
+	setLimits(t, 1, 3)
+
+	chapter(t, "the drop-in replaces the old autoscaler and follows CKS's limits", func(t *testing.T) {
+		wantOld(t)
+		s.follow(t, "From CKS's switch: one cluster")
+		running := s.runPods(t)
+		s.waitForLimits(t, provider.Limits{Min: 1, Max: 5, Source: provider.LimitsFromCKS})
+		s.scaleTo(t, 2)
+
+		setLimits(t, 1, 3)
+		wantArgs(t, s.launchOf(t, "provider").Container, "--nodes=1:3:"+s.Cluster.ID())
+		// The process still has its old arguments, so it can only have asked CKS.
+		s.waitForLimits(t, provider.Limits{Min: 1, Max: 3, Source: provider.LimitsFromCKS})
+		check(t, s.SetDemand(t.Context(), 4))
+		_, err := s.WaitDemand(t.Context(), 3, 1)
+		check(t, err)
+		check(t, s.WaitWorkers(t.Context(), 3))
+		check(t, running.autoscaler.WaitLoops(t.Context(), 2))
+		if got := s.Cluster.Status(); got.State != sim.Running || got.Size != 3 {
+			t.Errorf("with a maximum of 3 the cluster is %+v", got)
+		}
+		s.scaleTo(t, 1)
+
+		_, err = s.try(t, "With Helm")
+		wantRefusal(t, err, "already runs from CKS's autoscaling switch")
+		s.follow(t, pauseStep)
+	})
+
+	chapter(t, "the switch and the clean-up remove it", func(t *testing.T) {
+		s.follow(t, "Uninstall from the switch")
+		s.follow(t, cleanUpStep)
+		s.wantNoTrace(t)
+		if got := s.Cluster.Status(); got.State != sim.Running || got.MaxSize != 0 {
+			t.Errorf("with the switch off the cluster is %+v", got)
+		}
+	})
+
+	chapter(t, "the old autoscaler comes back", func(t *testing.T) {
+		// The node's own template must return, not whatever CKS would download.
+		s.admin.control.download = ""
+		s.follow(t, "Restore the template")
+		s.follow(t, "Turn the switch on")
+		wantOld(t)
+	})
+
+	chapter(t, "a repacked ISO brings the drop-in and a stock one takes it away", func(t *testing.T) {
+		next := fmt.Sprintf("1.%d.0", s.minor+1)
+		out, err := render(t, "IMAGE="+image, "KUBE_VERSION="+next)
+		check(t, err)
+		s.admin.isos = map[string]iso{"repacked": {next, read(t, out+"/deploy/cks/autoscaler.yaml")}}
+		s.follow(t, "From CKS's switch: every cluster", "VERSION_ID=repacked")
+		s.wantAutoscalerFor(t, switched, s.minor+1)
+
+		check(t, s.admin.control.setTemplate(read(t, oldTemplate)))
+		setLimits(t, 1, 4)
+		wantOld(t)
+	})
+
+	chapter(t, "the chart installs once the switch is off", func(t *testing.T) {
+		_, err := s.try(t, "With Helm")
+		wantRefusal(t, err, "autoscalingenabled=false", "Do not delete the Deployment")
+		s.follow(t, "Move from the old autoscaler")
+		// The stock ISO left the drop-in's roles, which Helm would not adopt.
+		s.follow(t, cleanUpStep)
+		s.follow(t, "With Helm")
+	})
+}
