@@ -1,0 +1,290 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/world"
+)
+
+type action struct {
+	weight int
+	// rough actions disturb CKS or the cluster, and are left out of gentle histories.
+	rough bool
+	do    func(*history)
+}
+
+var actions = []action{
+	{weight: 10, do: (*history).grow},
+	{weight: 10, do: (*history).remove},
+	{weight: 4, do: (*history).dropFailed},
+	{weight: 2, do: (*history).retract},
+	{weight: 3, do: (*history).nameWrongly},
+	{weight: 8, do: (*history).breakHTTP},
+	{weight: 4, do: (*history).breakKubernetes},
+	{weight: 5, do: (*history).crash},
+	{weight: 1, do: (*history).togglePause},
+	{weight: 2, do: (*history).healNodes},
+	{weight: 3, rough: true, do: (*history).breakJob},
+	{weight: 5, rough: true, do: (*history).disturbNode},
+	{weight: 4, rough: true, do: (*history).administer},
+	{weight: 1, rough: true, do: (*history).restartServer},
+	{weight: 3, rough: true, do: (*history).repair},
+}
+
+func (h *history) act() {
+	for i, p := range h.providers {
+		if p.Dead() && !h.oneIn(3) {
+			h.tally.add(crashed, 1)
+			h.providers[i] = h.Launch()
+			h.Pass(pick(h, 0, 2*time.Second))
+		}
+	}
+	for {
+		if a := pick(h, actions...); h.dice.IntN(10) < a.weight && !(a.rough && h.gentle) {
+			a.do(h)
+			return
+		}
+	}
+}
+
+func (h *history) provider() *world.Process { return pick(h, h.providers...) }
+
+// mayHaveLanded says that a request was not plainly refused.
+func mayHaveLanded(err error) bool { return err == nil || errors.Is(err, provider.ErrUnavailable) }
+
+func (h *history) grow() {
+	n := pick(h, 1, 1, 2, 3)
+	err := h.provider().Grow(n)
+	h.Log.Notef("grow by %d: %v", n, err)
+	if mayHaveLanded(err) {
+		h.credit += n
+	}
+	if err == nil {
+		h.promised += n
+	}
+}
+
+func (h *history) retract() {
+	n := pick(h, 1, 2, 10)
+	waiting := len(h.storedJournal().Placeholders)
+	err := h.provider().Retract(n)
+	h.Log.Notef("retract %d: %v", n, err)
+	if mayHaveLanded(err) {
+		h.retracted += min(n, waiting)
+	}
+}
+
+func (h *history) dropFailed() {
+	p := h.provider()
+	_, failed := p.Placeholders()
+	var refs []provider.NodeRef
+	for _, instance := range failed {
+		refs = append(refs, world.Fake(instance.ID))
+	}
+	if len(refs) > 0 {
+		h.Log.Notef("delete %d failed placeholders: %v", len(refs), p.Name(refs...))
+	}
+}
+
+// remove sends deletions side by side, as cluster-autoscaler does. It heeds no
+// limit and may repeat itself: the provider must be safe all the same.
+func (h *history) remove() {
+	p, vms := h.provider(), h.Cluster.Workers()
+	h.dice.Shuffle(len(vms), func(i, j int) { vms[i], vms[j] = vms[j], vms[i] })
+	vms = vms[:min(len(vms), pick(h, 1, 1, 2, 4))]
+	errs := make([]error, len(vms))
+	var calls sync.WaitGroup
+	for i, vm := range vms {
+		if _, exists := h.Kube.Node(vm.NodeName); !exists {
+			errs[i] = provider.ErrRefused
+			continue
+		}
+		h.drained[vm.ID] = true
+		calls.Go(func() { errs[i] = p.Remove(vm.NodeName) })
+	}
+	calls.Wait()
+	for i, vm := range vms {
+		h.Log.Notef("remove %s: %v", vm.NodeName, errs[i])
+	}
+}
+
+// nameWrongly asks for a deletion that must never be carried out.
+func (h *history) nameWrongly() {
+	vm := pick(h, h.Cluster.VMs()...)
+	ref := pick(h, world.Fake(vm.ID), h.Kube.Ref(vm.NodeName), provider.NodeRef{Name: "elsewhere", ProviderID: vm.ID})
+	if vm.Role != sim.Worker && h.oneIn(2) {
+		h.Log.Notef("drain and name %s %s: %v", vm.Role, vm.Name, h.provider().Remove(vm.NodeName))
+		return
+	}
+	h.Log.Notef("name %v with no drain: %v", ref, h.provider().Name(ref))
+}
+
+func (h *history) breakHTTP() {
+	fault := sim.HTTPFault{
+		Command: pick(h, "", "scaleKubernetesCluster", "scaleKubernetesCluster", "queryAsyncJobResult", "listKubernetesClusters", "listVirtualMachines"),
+		Kind:    pick(h, sim.FaultKinds()...), Skip: pick(h, 0, 0, 1), Times: pick(h, 1, 1, 3, 30),
+	}
+	switch fault.Kind {
+	case sim.LateRequest:
+		fault.Delay = pick(h, time.Second, 20*time.Second, 55*time.Second, 3*time.Minute)
+	case sim.HTML, sim.Internal, sim.EmptyList:
+		fault.Executed = h.oneIn(2)
+	default:
+	}
+	h.Log.Notef("HTTP fault %+v", fault)
+	h.Cloud.InjectHTTPFault(fault)
+}
+
+func (h *history) breakKubernetes() {
+	n := world.Network{
+		Latency: pick(h, 0, 20*time.Millisecond, 2*time.Second), WatchLag: pick(h, 0, 200*time.Millisecond, 4*time.Second),
+		Refuse: pick(h, 0, 0, 1, 5), Lose: pick(h, 0, 1, 2),
+	}
+	h.Log.Notef("Kubernetes link %+v", n)
+	h.provider().SetNetwork(n)
+}
+
+func (h *history) crash() {
+	if h.oneIn(4) {
+		h.provider().Crash()
+		return
+	}
+	h.provider().CrashAfter(1 + h.dice.IntN(24))
+}
+
+func (h *history) togglePause() {
+	paused := !h.Kube.Journal().Paused && h.oneIn(2)
+	h.Log.Notef("paused: %t", paused)
+	h.Kube.EditJournal(func(r *provider.JournalRecord) { r.Paused = paused })
+}
+
+func (h *history) breakJob() {
+	fault := sim.JobFault{Step: pick(h, sim.Steps()...), Effect: pick(h, sim.Fail, sim.Fail, sim.Throw, sim.Hang), Skip: pick(h, 0, 0, 1)}
+	h.Log.Notef("job fault %+v", fault)
+	h.Cluster.InjectJobFault(fault)
+}
+
+func (h *history) restartServer() {
+	h.Log.Notef("the management server restarts")
+	h.Cloud.Restart()
+}
+
+func (h *history) disturbNode() {
+	nodes := h.WorkerNodes()
+	if len(nodes) == 0 {
+		return
+	}
+	node, pod := pick(h, nodes...), provider.Pod{Namespace: "default", Name: "pod"}
+	switch kind := h.dice.IntN(10); kind {
+	case 0, 1, 2, 3:
+		h.Log.Notef("the kubelet of %s dies", node)
+		h.Kube.SetPods(node, pod)
+		h.Kube.Edit(node, func(n *provider.Node) { n.Ready = false })
+		h.died[node] = true
+	case 4:
+		h.Log.Notef("%s is cordoned", node)
+		h.Kube.Edit(node, func(n *provider.Node) { n.Cordoned = true })
+	case 5:
+		h.Log.Notef("a stranger joins")
+		h.Kube.AddNode(provider.Node{Name: "stranger", Ready: true, ProviderID: pick(h, "", "aws:///zone/i-1")})
+	case 6:
+		h.Log.Notef("Node %s is deleted", node)
+		h.meddled = time.Now()
+		_ = h.Kube.DeleteNode(context.Background(), node) // It may be gone already.
+	default:
+		pod.Unmanaged, pod.Guarded, pod.HasFinalizers = kind == 7, kind == 8, kind == 9
+		h.Log.Notef("%s gets pod %+v", node, pod)
+		h.Kube.SetPods(node, pod)
+	}
+}
+
+func (h *history) healNodes() {
+	h.Log.Notef("the Nodes heal")
+	_ = h.Kube.DeleteNode(context.Background(), "stranger") // There may be none.
+	for _, vm := range h.Cluster.Workers() {
+		h.Kube.SetPods(vm.NodeName)
+		if h.died[vm.NodeName] && vm.State == sim.VMRunning {
+			h.Kube.Edit(vm.NodeName, func(n *provider.Node) { n.Ready = true })
+		}
+	}
+}
+
+func (h *history) administer() {
+	k, workers := h.Cluster, h.Cluster.Workers()
+	if len(workers) == 0 {
+		return
+	}
+	h.meddled = time.Now()
+	switch vm := pick(h, workers...); h.dice.IntN(8) {
+	case 0, 1:
+		size := max(1, k.Status().Size+pick(h, -1, 1, 2))
+		h.Log.Notef("an admin resizes to %d", size)
+		k.Resize(size)
+	case 2:
+		h.Log.Notef("an admin removes %s", vm.Name)
+		k.Remove(vm.ID)
+	case 3, 4:
+		limits := pick(h, [2]int{0, 0}, [2]int{1, 3}, [2]int{3, 5}, [2]int{2, 7})
+		h.Log.Notef("an admin sets the limits to %v", limits)
+		k.SetLimits(limits[0], limits[1])
+	case 5:
+		h.Log.Notef("an admin stops %s: %v", vm.Name, k.StopVM(vm.ID))
+	case 6:
+		h.Log.Notef("an admin stops the cluster")
+		k.Stop()
+	case 7:
+		h.Log.Notef("an admin upgrades the cluster")
+		k.Upgrade(vm.KubernetesVersion)
+	}
+}
+
+// repair gets the cluster going again, so that a history does not idle in Alert.
+func (h *history) repair() {
+	busy := slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool { return j.Outcome == sim.Pending })
+	// A size written behind CKS's back would turn a call on its way into a shrink.
+	if h.Cluster.Status().State == sim.Running || busy || h.storedJournal().Job != nil {
+		return
+	}
+	h.Log.Notef("an admin repairs the cluster")
+	h.meddled = time.Now()
+	size := 0
+	for _, vm := range h.Cluster.VMs() {
+		if _, joined := h.Kube.Node(vm.NodeName); vm.Role == sim.Worker && !joined {
+			_ = h.Cluster.DestroyVM(vm.ID) // The VM was just listed.
+			continue
+		}
+		_ = h.Cluster.StartVM(vm.ID)
+		if vm.Role == sim.Worker || vm.Role == sim.External {
+			size++
+		}
+	}
+	h.Cluster.ForceSize(max(size, 1))
+	h.Cluster.ForceState(sim.Running)
+}
+
+// calmDown ends the faults and waits until nothing is left to do.
+func (h *history) calmDown() {
+	h.Log.Notef("the faults stop")
+	h.Cloud.ClearFaults()
+	for i, p := range h.providers {
+		p.CrashAfter(0)
+		p.SetNetwork(world.Network{})
+		if p.Dead() {
+			h.providers[i] = h.Launch()
+		}
+	}
+	for deadline := time.Now().Add(time.Hour); time.Now().Before(deadline); {
+		h.Pass(20 * time.Second)
+		h.check()
+		if h.unfinished() == "" {
+			return
+		}
+	}
+	h.failf("an hour after the last fault, %s", h.unfinished())
+}

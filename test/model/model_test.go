@@ -1,0 +1,164 @@
+package model
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/world"
+)
+
+const defaultSequences = 1000
+
+func TestGuaranteesHoldOnRandomHistories(t *testing.T) {
+	first, sequences := setting(t, "CKS_SEED", 1), setting(t, "CKS_SEQUENCES", defaultSequences)
+	var taken atomic.Int64
+	total := tally{}
+	t.Run("lanes", func(t *testing.T) {
+		for lane := range runtime.GOMAXPROCS(0) {
+			t.Run(strconv.Itoa(lane), func(t *testing.T) {
+				t.Parallel()
+				for n := taken.Add(1); n <= sequences; n = taken.Add(1) {
+					play(t, uint64(first+n-1), &total)
+				}
+			})
+		}
+	})
+	t.Logf("%d sequences: %v", sequences, total.counts)
+	if sequences < defaultSequences || t.Failed() {
+		return
+	}
+	// A model that never got this far would prove nothing.
+	for _, what := range reachable {
+		if total.counts[what] == 0 {
+			t.Errorf("no history reached %q", what)
+		}
+	}
+}
+
+func setting(t *testing.T, name string, fallback int64) int64 {
+	text := os.Getenv(name)
+	if text == "" {
+		return fallback
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 {
+		t.Fatalf("%s must be a positive number, not %q", name, text)
+	}
+	return n
+}
+
+// milestone is something that a history came to.
+type milestone string
+
+const (
+	added        milestone = "workers added"
+	removed      milestone = "workers removed"
+	deadReplaced milestone = "dead workers removed"
+	jobFailed    milestone = "jobs failed"
+	resent       milestone = "calls sent again"
+	refused      milestone = "placeholders failed"
+	handedBack   milestone = "removals handed back"
+	crashed      milestone = "crashes"
+	checked      milestone = "jobs held to the limits"
+)
+
+var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked}
+
+type tally struct {
+	mu     sync.Mutex
+	counts map[milestone]int
+}
+
+func (t *tally) add(what milestone, n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[milestone]int{}
+	}
+	t.counts[what] += n
+}
+
+// history is one run of the model.
+type history struct {
+	*world.World
+	t     *testing.T
+	seed  uint64
+	dice  *rand.Rand
+	tally *tally
+	// gentle histories disturb only the provider and its links. CKS itself does
+	// its work, so there is no excuse for a wedged cluster.
+	gentle      bool
+	replaceDead bool
+	providers   []*world.Process
+	ledger
+}
+
+func play(t *testing.T, seed uint64, total *tally) {
+	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger()}
+	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
+		h.t, h.World = t, w
+		h.providers = []*world.Process{w.Start()}
+		if h.oneIn(4) {
+			h.providers = append(h.providers, w.Start())
+		}
+		for range 10 + h.dice.IntN(30) {
+			h.act()
+			h.check()
+			h.Pass(pick(h, 0, 0, 100*time.Millisecond, time.Second, 3*time.Second, 10*time.Second, 30*time.Second, 90*time.Second))
+			h.check()
+		}
+		h.calmDown()
+		h.checkEnd()
+	})
+}
+
+func (h *history) failf(format string, args ...any) {
+	h.t.Helper()
+	h.t.Fatalf("CKS_SEED=%d: %s\njournal: %s\ncluster: %+v", h.seed, fmt.Sprintf(format, args...), h.Kube.Journal().Data, h.Cluster.Status())
+}
+
+func (h *history) oneIn(n int) bool { return h.dice.IntN(n) == 0 }
+
+func pick[T any](h *history, choices ...T) T { return choices[h.dice.IntN(len(choices))] }
+
+func (h *history) drawWorld() world.Options {
+	h.gentle, h.replaceDead = h.oneIn(3), h.oneIn(2)
+	h.flagMin, h.flagMax = 1+h.dice.IntN(2), 5+h.dice.IntN(4)
+
+	timing := sim.Realistic()
+	timing.ScaleTimeout, timing.ScannerDelay = 7*time.Minute, time.Minute
+	cloud := sim.Config{
+		Version: pick(h, sim.Versions()...), Hypervisor: pick(h, "KVM", "VMware"), Timing: timing, Seed: h.seed,
+		Project: h.oneIn(3), EnforcePOST: h.oneIn(2), MaxClusterSize: pick(h, 8, 20, 20),
+		Latency: pick(h, 0, 50*time.Millisecond, time.Second), ClockSkew: pick(h, 0, 0, 20*time.Second, -20*time.Second),
+	}
+	cluster := sim.ClusterSpec{
+		Name: pick(h, "demo", "Prod-node-EU", "a-control-1"), Workers: 2 + h.dice.IntN(3), ControlNodes: pick(h, 1, 1, 3),
+		LegacyNames: h.oneIn(8), BeforeDestroy: h.noteDestruction,
+	}
+	if cloud.Version >= "4.21" {
+		cluster.EtcdNodes, cluster.ExternalNodes = pick(h, 0, 1), pick(h, 0, 0, 1)
+		if h.oneIn(2) {
+			cluster.ControlOffering, cluster.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 8}
+		}
+	}
+	if h.oneIn(3) {
+		cloud.Quota.VMs = cluster.Workers + cluster.ControlNodes + cluster.EtcdNodes + cluster.ExternalNodes + h.dice.IntN(3)
+	}
+	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)
+	return world.Options{Cloud: cloud, Cluster: cluster, Provider: func(c *provider.Config) {
+		c.Min, c.Max, c.ReplaceDeadWorkers, c.RemovalWindow = h.flagMin, h.flagMax, h.replaceDead, window
+		if findCluster {
+			c.ClusterID = ""
+		}
+	}}
+}

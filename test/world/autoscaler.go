@@ -1,0 +1,81 @@
+package world
+
+import (
+	"context"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+// The methods in this file do what cluster-autoscaler does.
+
+const callDeadline = 5 * time.Second
+
+func (p *Process) call(request func(ctx context.Context, groupID string) error) error {
+	ctx, cancel := context.WithTimeout(p.life, callDeadline)
+	defer cancel()
+	return request(ctx, p.world.Cluster.ID())
+}
+
+// Grow asks for n more workers.
+func (p *Process) Grow(n int) error {
+	return p.call(func(ctx context.Context, id string) error { return p.Increase(ctx, id, n) })
+}
+
+// Retract takes back the request for n workers.
+func (p *Process) Retract(n int) error {
+	return p.call(func(ctx context.Context, id string) error { return p.Decrease(ctx, id, -n) })
+}
+
+// Name asks for deletions, and drains nothing first.
+func (p *Process) Name(nodes ...provider.NodeRef) error {
+	return p.call(func(ctx context.Context, id string) error { return p.Delete(ctx, id, nodes) })
+}
+
+// Remove taints and drains a Node and asks for its removal. On an error it
+// takes the taint off again.
+func (p *Process) Remove(node string) error {
+	k := p.world.Kube
+	k.TaintAndEvict(node)
+	err := p.Name(k.Ref(node))
+	if err != nil {
+		k.Edit(node, untaint)
+	}
+	return err
+}
+
+// Placeholders returns the instances that are being created, as yet or in vain.
+func (p *Process) Placeholders() (live, failed []provider.Instance) {
+	instances, _ := p.Instances(p.world.Cluster.ID()) // Until the provider is ready there are none.
+	for _, instance := range instances {
+		if instance.Failure != nil {
+			failed = append(failed, instance)
+		} else if instance.State == provider.InstanceCreating {
+			live = append(live, instance)
+		}
+	}
+	return live, failed
+}
+
+// Fake is how cluster-autoscaler names an instance that has no Node.
+func Fake(instanceID string) provider.NodeRef {
+	return provider.NodeRef{Name: instanceID, ProviderID: instanceID}
+}
+
+// Ref is how cluster-autoscaler names a Node.
+func (k *Kube) Ref(name string) provider.NodeRef {
+	node, _ := k.Node(name)
+	return provider.NodeRef{Name: name, ProviderID: node.ProviderID}
+}
+
+// TaintAndEvict readies a Node for removal. Pods on a NotReady Node stay Terminating.
+func (k *Kube) TaintAndEvict(node string) {
+	k.Edit(node, func(n *provider.Node) {
+		if !n.Tainted {
+			n.Tainted, n.TaintedAt = true, time.Now().Truncate(time.Second)
+		}
+		k.evict(node)
+	})
+}
+
+func untaint(n *provider.Node) { n.Tainted, n.TaintedAt = false, time.Time{} }

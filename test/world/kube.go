@@ -1,0 +1,175 @@
+package world
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+// Kube is a Kubernetes in memory. The simulator reaches it as CKS would, a
+// provider through a connection of its own, and a test directly.
+type Kube struct {
+	mu sync.Mutex
+	// nodes is sorted by name. Once it is shared with a connection, a change
+	// copies it first.
+	nodes   []provider.Node
+	shared  bool
+	pods    map[string][]provider.Pod
+	journal provider.JournalRecord
+	events  []provider.Event
+	status  provider.Status
+	// serial numbers every change, as a resourceVersion does.
+	serial      int
+	connections []*connection
+}
+
+func newKube() *Kube { return &Kube{pods: map[string][]provider.Pod{}} }
+
+// change applies a change and tells the watchers.
+func (k *Kube) change(apply func() error) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.serial++
+	err := apply()
+	for _, c := range k.connections {
+		c.watch(k.snapshot())
+	}
+	return err
+}
+
+func (k *Kube) snapshot() snapshot {
+	k.shared = true
+	return snapshot{serial: k.serial, nodes: k.nodes, journalVersion: k.journal.Version}
+}
+
+// ownNodes readies the Nodes for a change.
+func (k *Kube) ownNodes() {
+	if k.shared {
+		k.nodes, k.shared = slices.Clone(k.nodes), false
+	}
+}
+
+func (k *Kube) find(name string) (int, bool) {
+	return slices.BinarySearchFunc(k.nodes, name, func(n provider.Node, name string) int { return strings.Compare(n.Name, name) })
+}
+
+type notFoundError string
+
+func (e notFoundError) Error() string { return "Node " + string(e) + " not found" }
+
+// Node returns a Node and whether it exists.
+func (k *Kube) Node(name string) (provider.Node, bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if i, found := k.find(name); found {
+		return k.nodes[i], true
+	}
+	return provider.Node{}, false
+}
+
+// AllNodes returns the Nodes, sorted by name.
+func (k *Kube) AllNodes() []provider.Node {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.Clone(k.nodes)
+}
+
+// AddNode creates a Node, or replaces the one of that name.
+func (k *Kube) AddNode(node provider.Node) {
+	_ = k.change(func() error {
+		k.ownNodes()
+		node.UID = "uid-" + strconv.Itoa(k.serial)
+		if i, found := k.find(node.Name); found {
+			k.nodes[i] = node
+		} else {
+			k.nodes = slices.Insert(k.nodes, i, node)
+		}
+		return nil
+	})
+}
+
+// Edit changes a Node, if it exists. The edit must replace maps and slices, not
+// write to them.
+func (k *Kube) Edit(name string, edit func(*provider.Node)) { _ = k.edit(name, edit) }
+
+func (k *Kube) edit(name string, edit func(*provider.Node)) error {
+	return k.change(func() error {
+		i, found := k.find(name)
+		if !found {
+			return notFoundError(name)
+		}
+		k.ownNodes()
+		edit(&k.nodes[i])
+		k.reap(k.nodes[i])
+		return nil
+	})
+}
+
+// reap ends the Terminating pods of a Node whose kubelet runs.
+func (k *Kube) reap(node provider.Node) {
+	if pods := k.pods[node.Name]; node.Ready && len(pods) > 0 {
+		k.pods[node.Name] = slices.DeleteFunc(pods, func(p provider.Pod) bool { return p.Terminating && !p.HasFinalizers })
+	}
+}
+
+// SetPods replaces the pods on a Node.
+func (k *Kube) SetPods(node string, pods ...provider.Pod) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.pods[node] = slices.Clone(pods)
+}
+
+// Pods returns the pods on a Node.
+func (k *Kube) Pods(node string) []provider.Pod {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.Clone(k.pods[node])
+}
+
+// evict starts to end the pods that an eviction may. The caller holds the lock.
+func (k *Kube) evict(node string) {
+	for i, pod := range k.pods[node] {
+		k.pods[node][i].Terminating = pod.Terminating || !pod.Guarded && !pod.Unmanaged
+	}
+}
+
+// Journal returns the stored journal.
+func (k *Kube) Journal() provider.JournalRecord {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.journal
+}
+
+// EditJournal changes the journal as kubectl would.
+func (k *Kube) EditJournal(edit func(*provider.JournalRecord)) {
+	_ = k.change(func() error {
+		edit(&k.journal)
+		k.journal.Version = strconv.Itoa(k.serial)
+		return nil
+	})
+}
+
+// DeleteJournal removes the journal's ConfigMap.
+func (k *Kube) DeleteJournal() {
+	_ = k.change(func() error {
+		k.journal = provider.JournalRecord{}
+		return nil
+	})
+}
+
+// Events returns the latest Events that have this reason, oldest first.
+func (k *Kube) Events(reason string) []provider.Event {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(k.events), func(e provider.Event) bool { return e.Reason != reason })
+}
+
+// Status returns the status that was last published.
+func (k *Kube) Status() provider.Status {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.status
+}
