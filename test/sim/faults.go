@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Forever, as a fault's Times, repeats it until Cloud.ClearFaults.
+// Forever is the Times of a fault that repeats until Cloud.ClearFaults.
 const Forever = -1
 
 // Step is a point in a scale job.

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -85,8 +86,8 @@ var httpFaults = map[sim.FaultKind]struct {
 
 func TestEachHTTPFaultStrikesOnce(t *testing.T) {
 	for _, kind := range sim.FaultKinds() {
-		for name, executed := range map[string]bool{"": false, " after the command": true} {
-			run(t, string(kind)+name, sim.Config{}, sim.ClusterSpec{}, func(f fixture) {
+		for _, executed := range []bool{false, true} {
+			run(t, fmt.Sprintf("%s, executed %t", kind, executed), sim.Config{}, sim.ClusterSpec{}, func(f fixture) {
 				f.InjectHTTPFault(sim.HTTPFault{Command: scale, Kind: kind, Executed: executed})
 				f.says(f.call(listClusters), 200, f.cluster.ID())
 				ctx, cancel := context.WithTimeout(f.Context(), time.Minute)

@@ -39,6 +39,11 @@ func TestVMsStartOneByOneJoinTogetherAndSizeIsWrittenLast(t *testing.T) {
 	})
 }
 
+func (f fixture) addForeignNode(name string) {
+	f.must(f.cluster.Kubernetes().Register(f.Context(), sim.VM{NodeName: name}))
+	f.must(f.cluster.Kubernetes().SetReady(f.Context(), name, true))
+}
+
 func TestGrowthWaitsForAnExactCountOfReadyNodes(t *testing.T) {
 	run(t, "a NotReady Node blocks it for an hour", sim.Config{}, sim.ClusterSpec{}, func(f fixture) {
 		f.must(f.cluster.Kubernetes().SetReady(f.Context(), f.vm(sim.Worker).NodeName, false))
@@ -47,11 +52,15 @@ func TestGrowthWaitsForAnExactCountOfReadyNodes(t *testing.T) {
 		f.is(shape{sim.Alert, 1, 2, 2})
 	})
 	run(t, "a foreign Node ends it early, and the VM never joins", sim.Config{}, sim.ClusterSpec{}, func(f fixture) {
-		f.must(f.cluster.Kubernetes().Register(f.Context(), sim.VM{NodeName: "foreign"}))
-		f.must(f.cluster.Kubernetes().SetReady(f.Context(), "foreign", true))
+		f.addForeignNode("one")
 		f.ends(f.submit("size=2"), "")
 		pass(time.Hour)
 		f.equal("joined", f.cluster.Workers()[1].Joined, false)
+	})
+	run(t, "two foreign Nodes overshoot it", sim.Config{}, sim.ClusterSpec{}, func(f fixture) {
+		f.addForeignNode("one")
+		f.addForeignNode("two")
+		f.ends(f.submit("size=2"), notReady)
 	})
 	for version, failure := range map[sim.Version]string{"4.20.3": notReady, "4.21.0": ""} {
 		run(t, "a cordoned Node on "+string(version), sim.Config{Version: version}, sim.ClusterSpec{}, func(f fixture) {
@@ -72,7 +81,7 @@ func TestFirstVMsOfALongBatchGiveUpOnTheirISO(t *testing.T) {
 	})
 }
 
-func TestLackOfRoom(t *testing.T) {
+func TestLackOfRoomEndsInAlertUnlessFoundBeforehand(t *testing.T) {
 	for name, c := range map[string]struct {
 		cfg     sim.Config
 		failure string

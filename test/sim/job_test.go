@@ -134,6 +134,7 @@ func TestLimitsBindNothingAndGoWithTheSwitch(t *testing.T) {
 func TestRepeatingASettingIsHarmlessOnlyFrom4181(t *testing.T) {
 	run(t, "4.18.0", sim.Config{Version: "4.18.0", MaxClusterSize: 2}, sim.ClusterSpec{Workers: 2}, func(f fixture) {
 		f.ends(f.cluster.Resize(2), "Maximum cluster size")
+		f.ends(f.submit("autoscalingenabled=true", "serviceofferingid="+f.vm(sim.Worker).Offering.ID), "or service offering")
 		f.ends(f.cluster.SetLimits(0, 0), "Failed to autoscale")
 		f.is(shape{sim.Scaling, 2, 2, 3})
 	})

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -43,7 +44,7 @@ func TestAllProjectsLeavesOutAnAccountsOwnClustersFrom4181(t *testing.T) {
 	}
 }
 
-func TestPaging(t *testing.T) {
+func TestListsArePagedButAClustersVMsAreNot(t *testing.T) {
 	bubble(t, sim.Config{PageSize: 2}, sim.ClusterSpec{Workers: 2}, func(f fixture) {
 		length := func(params ...string) int { return len(f.get(f.call(listVMs, params...), "virtualmachine").([]any)) }
 		f.equal("lengths", []int{length(), length("page=2", "pagesize=2"), length("pagesize=-1")}, []int{2, 1, 3})
@@ -71,7 +72,8 @@ func TestFieldsAppearWithTheirVersion(t *testing.T) {
 	since := map[string]sim.Version{
 		`"masternodes":1,"controlnodes":1`: "4.16.0", `"cpunumber":"4"`: "4.16.0", `"clustertype":"CloudManaged"`: "4.19.0",
 		`"vmtype":"cksnode"`: "4.20.0", `"isetcdnode":false`: "4.21.0", `"etcdnodes":0`: "4.21.0",
-		`"minsize"`: "never", `"iscontrolnode"`: "never", `"rootdisksize"`: "never", `"cpuspeed"`: "never",
+		`+0000","hasannotations"`: "4.17.1",
+		`"minsize"`:               "never", `"iscontrolnode"`: "never", `"rootdisksize"`: "never", `"cpuspeed"`: "never",
 	}
 	for _, version := range sim.Versions() {
 		run(t, string(version), sim.Config{Version: version}, sim.ClusterSpec{}, func(f fixture) {
@@ -80,6 +82,17 @@ func TestFieldsAppearWithTheirVersion(t *testing.T) {
 				f.equal(field, strings.Contains(body, field), version >= from)
 			}
 			f.equal("version", f.get(f.call("listCapabilities"), "capability", "cloudstackversion"), string(version)+".0")
+		})
+	}
+}
+
+func TestVMsAreListedOldestFirstBefore423(t *testing.T) {
+	for version, ordered := range map[sim.Version]bool{"4.22.1": true, "4.23.0": false} {
+		run(t, string(version), sim.Config{Version: version}, sim.ClusterSpec{Workers: 8}, func(f fixture) {
+			body := f.call(listClusters).body
+			f.equal("in order", slices.IsSortedFunc(f.cluster.VMs(), func(a, b sim.VM) int {
+				return strings.Index(body, a.ID) - strings.Index(body, b.ID)
+			}), ordered)
 		})
 	}
 }
@@ -108,6 +121,10 @@ func TestListingFollowsEachChange(t *testing.T) {
 		f.equal("state", worker("state"), "Stopped")
 		f.Update(func(c *sim.Config) { c.ShowRootDisk = true })
 		f.equal("details", worker("details"), map[string]any{"rootdisksize": "8"})
+		f.cluster.ForceSize(7)
+		f.cluster.ForceLimits(2, 9)
+		f.says(f.call(listClusters), 200, `"size":7`)
+		f.says(f.call(listClusters), 200, `"autoscalingenabled":true,"minsize":2,"maxsize":9`)
 	})
 }
 
@@ -122,7 +139,7 @@ func TestQuotaIsTextAndHidesTheDomainsLimit(t *testing.T) {
 	})
 }
 
-func TestNames(t *testing.T) {
+func TestVMNamesFollowTheVersionsRule(t *testing.T) {
 	const stamp = `-[0-9a-f]{11}`
 	long := strings.Repeat("a", 50)
 	for _, c := range []struct {

@@ -27,7 +27,7 @@ func (v Version) release() release {
 
 func (r release) String() string { return fmt.Sprintf("4.%d.%d.0", r/100, r%100) }
 
-func (r release) datesClusters() bool               { return r >= 1700 }
+func (r release) datesClusters() bool               { return r >= 1701 }
 func (r release) bracketsValues() bool              { return r >= 1800 }
 func (r release) autoscalingExcludesOffering() bool { return r < 1801 }
 func (r release) skipsWhatIsUnchanged() bool        { return r >= 1801 }
