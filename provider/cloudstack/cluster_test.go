@@ -56,6 +56,8 @@ func TestADoubtfulListingIsAnError(t *testing.T) {
 		"another cluster":   {listing(1, clusterJSON("other", oneVM)), NotFound, "not visible"},
 		"an unknown id":     {noSuchEntity(listClusters, "id", clusterID), NotFound, "does not exist"},
 		"a wrong project":   {noSuchEntity(listClusters, "projectid", projectID), BadParameter, "projectid"},
+		"another's project": {refuse(listClusters, 530, "Account ops can't access project id=7"), Permission, "project"},
+		"a deleted project": {refuse(listClusters, 530, "Unable to find project by id 7"), Permission, "project"},
 		"a count alone":     {listing(1), ServerFault, "count"},
 		"no VMs":            {listing(1, clusterJSON(clusterID, `"virtualmachines":[]`)), ServerFault, "without VMs"},
 		"unmanaged, no VMs": {listing(1, clusterJSON(clusterID, `"clustertype":"ExternalManaged"`)), ServerFault, "ExternalManaged"},

@@ -106,6 +106,8 @@ type refusal struct {
 	text string
 }
 
+var projectRefusal = regexp.MustCompile(`can't access project|Unable to find project`)
+
 func (r refusal) kind(req request) Kind {
 	switch r.code {
 	case 401:
@@ -120,6 +122,12 @@ func (r refusal) kind(req request) Kind {
 		return Role
 	case 503:
 		return Unavailable
+	case 530:
+		// This command gives every refusal the code of an internal error.
+		if req.command == listClusters && projectRefusal.MatchString(r.text) {
+			return Permission
+		}
+		return ServerFault
 	case 531:
 		return Permission
 	default:

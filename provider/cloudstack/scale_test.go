@@ -52,9 +52,10 @@ func TestAnUnclearScaleRequestIsNotSent(t *testing.T) {
 
 func TestAReplyThatLeavesAJobPossibleIsAnUnknownOutcome(t *testing.T) {
 	for name, a := range map[string]answer{
-		"the id is in use": refuse(scaleCluster, 431, "UUID: "+jobID+" already exists so can't create/update with custom id"),
-		"no job is named":  result(scaleCluster, `{}`),
-		"another is named": result(scaleCluster, `{"jobid":"other"}`),
+		"the id is in use":   refuse(scaleCluster, 431, "UUID: "+jobID+" already exists so can't create/update with custom id"),
+		"a 530 on a project": refuse(scaleCluster, 530, "Unable to find project by id 7"),
+		"no job is named":    result(scaleCluster, `{}`),
+		"another is named":   result(scaleCluster, `{"jobid":"other"}`),
 	} {
 		c, _ := scripted(t, a)
 		if err := c.Scale(t.Context(), growth()); KindOf(err) != UnknownOutcome {
