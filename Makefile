@@ -29,7 +29,7 @@ build: ## Build bin/cks-autoscaler
 tools: ## Install etcd, Kubernetes, Helm and the linters into the user's cache
 	@.ci/tools.sh '$(TOOLS_DIR)' $(TOOLS)
 
-test: unit ## Run every test, one control plane at a time
+test: tools unit ## Run every test, one control plane at a time
 	$(GO_TEST) -p 1 -timeout 30m $(call packages,1)
 
 unit: ## Run the tests that need no control plane
@@ -39,10 +39,10 @@ race: ## Run the product's tests and the model under the race detector; needs a 
 	CGO_ENABLED=1 go build -race ./internal/... ./provider/... ./externalgrpc/...
 	CGO_ENABLED=1 $(GO_TEST) -race -p 1 -timeout 30m ./cmd/... ./externalgrpc/... ./internal/... ./provider/... ./test/model
 
-e2e: ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH adds the stock autoscaler
+e2e: tools ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH runs them with the stock autoscaler
 	$(GO_TEST) -timeout 60m -v ./test/e2e
 
-demo: ## Watch a simulated cluster grow and shrink
+demo: tools ## Watch a simulated cluster grow and shrink
 	go run ./test/demo
 
 soak: ## Check the safety rules on 100,000 random histories
@@ -51,7 +51,7 @@ soak: ## Check the safety rules on 100,000 random histories
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@.ci/fuzz.sh '$(FUZZTIME)'
 
-bench: ## Measure scaling; reads CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
+bench: tools ## Measure scaling; reads CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
 	go run ./test/bench
 
 lint: ## Vet and lint the Go code, and lint the GitHub workflows

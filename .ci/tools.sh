@@ -10,24 +10,27 @@ missing=()
 for package in "$@"; do
   compgen -G "$dir/conda-meta/${package/=/-}-*.json" >/dev/null || missing+=("$package")
 done
-if ((${#missing[@]} == 0)); then
-  echo "The tools are in $dir/bin."
-  exit
-fi
+((${#missing[@]} > 0)) || exit 0
 
 if command -v micromamba >/dev/null; then
+  echo "Installing ${missing[*]} into $dir."
   # `create` empties an existing directory, whose programs may be running.
   verb=create
   [[ -d $dir/conda-meta ]] && verb=install
   exec micromamba "$verb" --yes --quiet --prefix "$dir" --override-channels --channel conda-forge "$@"
 fi
 
-absent=()
-for program in etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm actionlint golangci-lint buf; do
-  command -v "$program" >/dev/null || absent+=("$program")
-done
-if ((${#absent[@]} > 0)); then
-  echo "micromamba is not installed. Install it and run 'make tools' again, or put these programs on PATH: ${absent[*]}" >&2
-  exit 1
+absent() {
+  local program
+  for program in "$@"; do
+    command -v "$program" >/dev/null || printf ' %s' "$program"
+  done
+}
+
+needed=$(absent etcd kube-apiserver kube-controller-manager kube-scheduler kubectl)
+optional=$(absent helm actionlint golangci-lint buf)
+if [[ -n $needed$optional ]]; then
+  echo "micromamba is not installed. Install it and run 'make tools', or put these programs on PATH:$needed$optional" >&2
 fi
-echo "micromamba is not installed; the programs on PATH will be used."
+# The demo and most tests need only the control plane.
+[[ -z $needed ]]

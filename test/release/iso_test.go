@@ -176,7 +176,8 @@ func TestRepackPullsWhatNoArchiveHolds(t *testing.T) {
 	tiny := newTinyImage(t, "arm64")
 	registry := tiny.serve(t)
 	r.put(t, "registries.conf", "[[registry]]\nlocation = '"+registry+"'\ninsecure = true\n")
-	r.env = append(newBuildah(t).env, "CONTAINERS_REGISTRIES_CONF="+filepath.Join(r.dir, "registries.conf"))
+	r.env = newBuildah(t).env
+	r.env = append(r.env, "CONTAINERS_REGISTRIES_CONF="+filepath.Join(r.dir, "registries.conf"))
 
 	r.put(t, "drop-in.yaml", dropIn(autoscalerImage, registry+"/provider:missing"))
 	if _, stderr, err := r.try(r.command("--archive ca.tar --pull buildah")...); err == nil || !strings.Contains(stderr, "could not fetch") {
