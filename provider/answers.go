@@ -34,9 +34,9 @@ func (p *Provider) Group() (Group, bool) {
 // GroupFor returns the group of a worker's Node or of a placeholder.
 //
 // A Node whose removal was accepted is no longer claimed: cluster-autoscaler
-// then neither repeats the request nor clears the taint when it restarts. Nor
-// is a VM claimed under its instance id, which is how cluster-autoscaler asks
-// before it deletes one without a drain.
+// then does not repeat the request and, from 1.30, keeps the taint when it
+// restarts. Nor is a VM claimed under its instance id, which is how
+// cluster-autoscaler asks before it deletes one without a drain.
 func (p *Provider) GroupFor(ref NodeRef) (Group, bool) {
 	v := p.view.Load()
 	if !v.ready {

@@ -107,6 +107,7 @@ var hints = []struct{ fragment, hint string }{
 	{"unable to provision node VM", "an account, project or domain limit was reached, or no host has room"},
 	{"unable to update network rules", "look for a firewall or port-forwarding rule of your own on ports 2222 and up"},
 	{"failed to remove Kubernetes node", "CKS's kubectl drain failed; it always does with Kubernetes 1.31+ on CloudStack before 4.19.2, and on 4.20.0"},
+	{"unable to verify user credentials", "if listings work, this clock is behind CloudStack's by more than the minute for which a scale call is valid"},
 	{"cluster service offering not found", "this CloudStack cannot resize a cluster that has only per-role offerings"},
 }
 

@@ -70,6 +70,9 @@ const (
 	defaultGrowStep = 8
 	// maxJobWorkers keeps any job well inside CKS's timeouts.
 	maxJobWorkers = 20
+	// maxPlaceholders keeps the journal within a ConfigMap. cluster-autoscaler
+	// asks for at most 1,000 at a time.
+	maxPlaceholders = 2000
 	// maxWindows bounds how often later removals may extend the gathering window.
 	maxWindows = 5
 

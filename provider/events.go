@@ -75,13 +75,20 @@ func (h *herald) proclaim(p *Provider, v *view) {
 		h.told = map[topic]telling{}
 	}
 	for t, last := range h.told {
-		if _, lasts := faults[t]; lasts || t.gate == "" && v.prompted() {
+		// A removal may pass the ready-count gate, and hides it while it runs.
+		hidden := t.gate == gateReadyCount && v.journal.Job != nil && v.journal.Job.Kind == JobRemove
+		if _, lasts := faults[t]; lasts || hidden || t.gate == "" && v.prompted() {
 			continue
 		}
 		delete(h.told, t)
-		if t.gate != "" {
-			p.emit(Event{Reason: reasonGateOpened, Node: last.event.Node, Message: fmt.Sprintf("gate %s is open again", t.gate)})
+		if t.gate == "" {
+			continue
 		}
+		message := fmt.Sprintf("gate %s is open again", t.gate)
+		if len(v.shut) > 0 {
+			message = fmt.Sprintf("gate %s no longer holds jobs, but gate %s does", t.gate, v.shut[0].Name)
+		}
+		p.emit(Event{Reason: reasonGateOpened, Node: last.event.Node, Message: message})
 	}
 	for t, event := range faults {
 		last, known := h.told[t]

@@ -37,7 +37,12 @@ func readHeadroom(ctx context.Context, cloud Cloud, f *fleet) (Headroom, machine
 	reads.Go(func() { quota, quotaErr = cloud.Quota(ctx, f.cluster) })
 	m := readMachines(ctx, cloud, f)
 	reads.Wait()
-	return headroomIn(quota, m.worker, f.rootDiskGiB()), m, errors.Join(quotaErr, m.err)
+	var diskErr error
+	disk, sample := f.rootDiskGiB(), f.sampleWorker()
+	if disk == 0 && sample != nil && quota.StorageGiB.Known && !quota.StorageGiB.Unlimited {
+		disk, diskErr = cloud.RootDiskGiB(ctx, f.cluster, sample.vm.ID)
+	}
+	return headroomIn(quota, m.worker, disk), m, errors.Join(quotaErr, m.err, diskErr)
 }
 
 func headroomIn(quota cloudstack.Quota, worker cloudstack.Machine, rootDiskGiB int) Headroom {

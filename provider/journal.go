@@ -82,6 +82,8 @@ type job struct {
 type hold struct {
 	VM     string `json:"vm"`
 	Reason string `json:"reason"`
+	// Since is when the removal was accepted.
+	Since time.Time `json:"since"`
 	// Restore says that the taint is still to be taken off, and with Uncordon
 	// the cordon too.
 	Restore  bool `json:"restore,omitempty"`

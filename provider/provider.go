@@ -25,6 +25,7 @@ type Cloud interface {
 	Cluster(ctx context.Context, id string) (cloudstack.Cluster, error)
 	Clusters(ctx context.Context) ([]cloudstack.Cluster, error)
 	Machines(ctx context.Context, c cloudstack.Cluster, ids []string) ([]cloudstack.Machine, error)
+	RootDiskGiB(ctx context.Context, c cloudstack.Cluster, vmID string) (int, error)
 	Quota(ctx context.Context, c cloudstack.Cluster) (cloudstack.Quota, error)
 	Scale(ctx context.Context, r cloudstack.ScaleRequest) error
 	Job(ctx context.Context, id string) (cloudstack.Job, error)

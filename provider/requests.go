@@ -20,6 +20,9 @@ func (p *Provider) Increase(ctx context.Context, groupID string, delta int) erro
 		if most := s.maxTarget(); delta > most-s.target() {
 			return fmt.Errorf("%w: %d more than %s would exceed the maximum of %d", ErrRefused, delta, count(s.target(), "worker"), most)
 		}
+		if delta > maxPlaceholders-len(s.journal.Placeholders) {
+			return fmt.Errorf("%w: at most %d workers can be on order at once", ErrRefused, maxPlaceholders)
+		}
 		s.journal.addPlaceholders(delta, s.now)
 		return nil
 	})

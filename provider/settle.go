@@ -104,7 +104,8 @@ func (s *state) finishRemovals() {
 
 func (s *state) endHolds() {
 	s.journal.Holds = slices.DeleteFunc(s.journal.Holds, func(h hold) bool {
-		return s.fleet.nodeOf(h.VM) == nil || !h.Restore && !h.Blocked && !s.now.Before(h.Until)
+		gone := s.fleet.nodeOf(h.VM) == nil && !s.listedAt.Before(h.Since)
+		return gone || !h.Restore && !h.Blocked && !s.now.Before(h.Until)
 	})
 }
 
@@ -112,7 +113,11 @@ func (s *state) endHolds() {
 // it if there is none. A pause has no patience.
 func (s *state) heldTooLong(since *time.Time, reason string) bool {
 	if reason == "" {
-		*since = time.Time{}
+		// Two providers with different listings would else undo each other's
+		// writes without end.
+		if s.listedAt.After(*since) {
+			*since = time.Time{}
+		}
 		return false
 	}
 	if since.IsZero() {
@@ -178,8 +183,13 @@ func (s *state) fail(placeholders []*placeholder, failure Failure) {
 	if len(placeholders) == 0 {
 		return
 	}
-	for _, p := range placeholders {
+	// The journal must fit a ConfigMap however many fail.
+	brief := Failure{Code: failure.Code, Message: "as the others", OutOfResources: failure.OutOfResources}
+	for i, p := range placeholders {
 		p.Failure, p.HeldSince = &failure, time.Time{}
+		if i >= maxJobWorkers {
+			p.Failure = &brief
+		}
 	}
 	s.events = append(s.events, Event{
 		Reason: reasonGrowthFailed, Warning: true,
@@ -189,7 +199,7 @@ func (s *state) fail(placeholders []*placeholder, failure Failure) {
 
 // handBack records that a worker stays after all. The caller drops the removal.
 func (s *state) handBack(r removal, h hold) {
-	h.VM, h.Restore = r.VM, true
+	h.VM, h.Since, h.Restore = r.VM, r.Since, true
 	s.journal.Holds = append(s.journal.Holds, h)
 	s.events = append(s.events, Event{
 		Reason: reasonHandedBack, Warning: true, Node: r.Node,

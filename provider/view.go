@@ -45,13 +45,20 @@ func newView(s *state) *view {
 // resumes on its next loop after the gate opens.
 func (v *view) pinnedGroup() Group {
 	g := Group{ID: v.fleet.cluster.ID, Min: v.limits().Min, Max: v.maxTarget(), Target: v.target()}
+	// cluster-autoscaler drains while the target is above the minimum, but a
+	// placeholder cannot stand in for a worker that must remain.
+	live := len(v.journal.live())
+	g.Min = max(g.Min, min(g.Min, v.staying())+live)
+	// It deletes failed placeholders in mid-loop, and would order them again to
+	// meet a minimum that counted them.
+	lasting := v.staying() + live
 	if shutTo(JobGrow, v.shut) != nil {
-		g.Min, g.Max = min(g.Min, g.Target), g.Target
+		g.Min, g.Max = min(g.Min, lasting), g.Target
 	}
 	if shutTo(JobRemove, v.shut) != nil {
-		g.Min, g.Max = g.Target, max(g.Max, g.Target)
+		g.Min, g.Max = lasting, max(g.Max, g.Target)
 	} else if v.dipping() && v.healthyProtected() {
-		g.Min = g.Target - 1
+		g.Min = lasting - 1
 	}
 	g.Min = min(g.Min, g.Max)
 	return g

@@ -18,6 +18,7 @@ const (
 	scaleCluster     = "scaleKubernetesCluster"
 	queryJob         = "queryAsyncJobResult"
 	listMachines     = "listVirtualMachines"
+	listVolumes      = "listVolumes"
 	listAccounts     = "listAccounts"
 	listProjects     = "listProjects"
 	listCapabilities = "listCapabilities"

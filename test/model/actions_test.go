@@ -85,6 +85,7 @@ func (h *history) dropFailed() {
 	_, failed := p.Placeholders()
 	var refs []provider.NodeRef
 	for _, instance := range failed {
+		h.reportedFailed[instance.ID] = true
 		refs = append(refs, world.Fake(instance.ID))
 	}
 	if len(refs) > 0 {
@@ -111,6 +112,9 @@ func (h *history) remove() {
 	calls.Wait()
 	for i, vm := range vms {
 		h.Log.Notef("remove %s: %v", vm.NodeName, errs[i])
+		if errs[i] != nil {
+			h.untainted[vm.NodeName] = time.Now()
+		}
 	}
 }
 

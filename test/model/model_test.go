@@ -105,7 +105,7 @@ type history struct {
 func play(t *testing.T, seed uint64, total *tally) {
 	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger()}
 	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
-		h.t, h.World = t, w
+		h.t, h.World, w.Kube.BeforeDelete = t, w, h.noteDeletion
 		h.providers = []*world.Process{w.Start()}
 		if h.oneIn(4) {
 			h.providers = append(h.providers, w.Start())
@@ -139,7 +139,7 @@ func (h *history) drawWorld() world.Options {
 	cloud := sim.Config{
 		Version: pick(h, sim.Versions()...), Hypervisor: pick(h, "KVM", "VMware"), Timing: timing, Seed: h.seed,
 		Project: h.oneIn(3), EnforcePOST: h.oneIn(2), MaxClusterSize: pick(h, 8, 20, 20),
-		Latency: pick(h, 0, 50*time.Millisecond, time.Second), ClockSkew: pick(h, 0, 0, 20*time.Second, -20*time.Second),
+		NoDate: h.oneIn(2), Latency: pick(h, 0, 50*time.Millisecond, time.Second), ClockSkew: pick(h, 0, 0, 20*time.Second, -20*time.Second),
 	}
 	cluster := sim.ClusterSpec{
 		Name: pick(h, "demo", "Prod-node-EU", "a-control-1"), Workers: 2 + h.dice.IntN(3), ControlNodes: pick(h, 1, 1, 3),
@@ -153,6 +153,9 @@ func (h *history) drawWorld() world.Options {
 	}
 	if h.oneIn(3) {
 		cloud.Quota.VMs = cluster.Workers + cluster.ControlNodes + cluster.EtcdNodes + cluster.ExternalNodes + h.dice.IntN(3)
+	}
+	if h.oneIn(4) {
+		cloud.Quota.PrimaryStorageGB = 8*(cluster.Workers+cluster.ControlNodes+cluster.EtcdNodes+cluster.ExternalNodes) + h.dice.IntN(30)
 	}
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)
 	return world.Options{Cloud: cloud, Cluster: cluster, Provider: func(c *provider.Config) {

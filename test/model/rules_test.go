@@ -18,6 +18,8 @@ type ledger struct {
 	// drained holds the VMs whose Nodes were drained and named; died, the Nodes
 	// whose kubelet was ever killed.
 	drained, died map[string]bool
+	// untainted is when cluster-autoscaler last took a Node's taint off.
+	untainted map[string]time.Time
 	// credit is how many more VMs the requests so far can justify.
 	credit int
 	// promised workers must each come, be retracted or be reported as failed.
@@ -31,24 +33,33 @@ type ledger struct {
 
 	mu        sync.Mutex
 	destroyed []destruction
+	// leftTainted says whether each deleted Node still carried the taint.
+	leftTainted map[string]bool
 }
 
 type destruction struct {
-	vm  sim.VM
-	job sim.Job
+	vm      sim.VM
+	job     sim.Job
+	tainted bool
 }
 
 func newLedger() ledger {
 	return ledger{
 		drained: map[string]bool{}, died: map[string]bool{}, reportedFailed: map[string]bool{},
-		added: map[string]int{}, audited: map[string]bool{},
+		added: map[string]int{}, audited: map[string]bool{}, untainted: map[string]time.Time{}, leftTainted: map[string]bool{},
 	}
 }
 
 func (l *ledger) noteDestruction(vm sim.VM, job sim.Job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.destroyed = append(l.destroyed, destruction{vm, job})
+	l.destroyed = append(l.destroyed, destruction{vm, job, l.leftTainted[vm.NodeName]})
+}
+
+func (l *ledger) noteDeletion(node provider.Node) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.leftTainted[node.Name] = node.Tainted
 }
 
 // storedJournal is as much of the journal as tells whether the provider is at rest.
@@ -96,6 +107,10 @@ func (h *history) checkOnlyDrainedWorkersGo() {
 		if d.vm.Role != sim.Worker || !h.drained[d.vm.ID] || !slices.Contains(d.job.Request.NodeIDs, d.vm.ID) {
 			h.failf("job %s destroyed %s VM %s, which was not a drained worker that it named", d.job.ID, d.vm.Role, d.vm.Name)
 		}
+		// Only cluster-autoscaler may take the taint off a Node whose call is on its way.
+		if !d.tainted && !h.untainted[d.vm.NodeName].After(listedFor(d.job)) {
+			h.failf("job %s destroyed VM %s after its Node was handed back", d.job.ID, d.vm.Name)
+		}
 		h.tally.add(removed, 1)
 		if h.replaceDead && h.died[d.vm.NodeName] {
 			h.credit++
@@ -128,10 +143,13 @@ func (h *history) checkNothingIsDoneTwice(jobs []sim.Job) {
 	}
 }
 
+// listedFor is the earliest that the listing behind a job can have been taken.
+func listedFor(job sim.Job) time.Time { return job.Submitted.Add(-90 * time.Second) }
+
 // meddledWith says that someone else may have changed the cluster between the
 // listing that a job rests on and its end. No client can rule that out.
 func (h *history) meddledWith(job sim.Job) bool {
-	listed := job.Submitted.Add(-90 * time.Second)
+	listed := listedFor(job)
 	return h.meddled.After(listed) || slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
 		return j.Caller == sim.ByAdmin && (j.Outcome == sim.Pending || j.Ended.After(listed))
 	})

@@ -90,7 +90,8 @@ var projectRole = []string{listClustersCommand, "listVirtualMachines", "queryAsy
 
 func (c *Cloud) allows(command string) bool {
 	return !slices.Contains(c.cfg.Deny, command) &&
-		(!c.hasProjectRole() || slices.Contains(projectRole, command) || slices.Contains(c.cfg.Allow, command))
+		(!c.hasProjectRole() || slices.Contains(projectRole, command) || slices.Contains(c.cfg.Allow, command) ||
+			command == "listVolumes" && c.release.projectRoleHasVolumes())
 }
 
 // asJava turns Go's query escaping into that of Java's URLEncoder.

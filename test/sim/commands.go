@@ -21,6 +21,7 @@ type command func(*Cloud, *request) func(*document)
 var commands = map[string]command{
 	listClustersCommand:   (*Cloud).listClusters,
 	"listVirtualMachines": (*Cloud).listVMs,
+	"listVolumes":         (*Cloud).listVolumes,
 	"listCapabilities":    (*Cloud).listCapabilities,
 	"listAccounts":        (*Cloud).listAccounts,
 	"listProjects":        (*Cloud).listProjects,

@@ -19,8 +19,8 @@
 //
 // It answers listKubernetesClusters, scaleKubernetesCluster,
 // startKubernetesCluster, stopKubernetesCluster, upgradeKubernetesCluster,
-// queryAsyncJobResult, listVirtualMachines, listAccounts, listProjects and
-// listCapabilities, by GET or POST, with real checks of signature and expiry.
+// queryAsyncJobResult, listVirtualMachines, listVolumes, listAccounts,
+// listProjects and listCapabilities, by GET or POST, with real checks of signature and expiry.
 // The keys are a user's, never an admin's, and replies are not compressed.
 //
 // # An admin's hands

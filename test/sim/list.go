@@ -105,6 +105,21 @@ func (c *Cloud) listVMs(r *request) func(*document) {
 	})
 }
 
+// listVolumes knows root disks only.
+func (c *Cloud) listVolumes(r *request) func(*document) {
+	var found []*machine
+	if m := c.vms[r.id("virtualmachineid", c.knowsVM)]; m != nil && c.sees(r) && m.State != VMExpunging && r.matches("type", "ROOT") {
+		found = append(found, m)
+	}
+	return list(c, r, "volume", found, func(m *machine, d *document) {
+		d.open("", '{')
+		d.text("type", "ROOT")
+		d.text("virtualmachineid", m.ID)
+		d.number("size", m.Offering.RootDiskGB<<30)
+		d.close('}')
+	})
+}
+
 func (r *request) wants(detail string) bool {
 	details := strings.Split(r.params.Get("details"), ",")
 	return !r.params.Has("details") || slices.Contains(details, "all") || slices.Contains(details, detail)

@@ -47,6 +47,7 @@ func (r release) countsCordonedAsReady() bool       { return r >= 2100 }
 func (r release) startClearsAlert() bool            { return r >= 2100 }
 func (r release) miscountsShrink() bool             { return r >= 2100 && r < 2201 }
 func (r release) checksQuotaFirst() bool            { return r >= 2201 }
+func (r release) projectRoleHasVolumes() bool       { return r >= 2200 }
 func (r release) rollsBack() bool                   { return r >= 2300 }
 func (r release) resizesOnAnyHypervisor() bool      { return r >= 2300 }
 func (r release) listsVMsUnordered() bool           { return r >= 2300 }

@@ -73,6 +73,9 @@ func (k *Kube) DeleteNode(_ context.Context, node string) error {
 		if !found {
 			return notFoundError(node)
 		}
+		if k.BeforeDelete != nil {
+			k.BeforeDelete(k.nodes[i])
+		}
 		k.ownNodes()
 		k.nodes = slices.Delete(k.nodes, i, i+1)
 		delete(k.pods, node)

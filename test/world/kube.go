@@ -12,6 +12,9 @@ import (
 // Kube is a Kubernetes in memory. The simulator reaches it as CKS would, a
 // provider through a connection of its own, and a test directly.
 type Kube struct {
+	// BeforeDelete, if set, sees each Node as it goes. It must not call the Kube.
+	BeforeDelete func(provider.Node)
+
 	mu sync.Mutex
 	// nodes is sorted by name. Once it is shared with a connection, a change
 	// copies it first.
