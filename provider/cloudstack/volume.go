@@ -2,6 +2,7 @@ package cloudstack
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 )
@@ -22,7 +23,7 @@ func (c *Client) RootDiskGiB(ctx context.Context, cluster Cluster, vmID string) 
 
 func decodeVolumeGiB(d *decoder) (int, error) {
 	var volume struct {
-		Bytes name `json:"size"`
+		Bytes json.Number `json:"size"`
 	}
 	if err := d.value(&volume); err != nil || volume.Bytes == "" {
 		return 0, err
