@@ -29,11 +29,13 @@ func (c *ControlPlane) AgeNode(ctx context.Context, name string, age time.Durati
 		if err != nil {
 			return err
 		}
-		return c.putIfUnchanged(ctx, "/registry/minions/"+name, revision, value)
+		return c.Overwrite(ctx, "/registry/minions/"+name, revision, value)
 	})
 }
 
-func (c *ControlPlane) putIfUnchanged(ctx context.Context, key, revision string, value []byte) error {
+// Overwrite puts value straight into etcd, past the API server's validation, if
+// key is still at this revision (an object's resourceVersion).
+func (c *ControlPlane) Overwrite(ctx context.Context, key, revision string, value []byte) error {
 	// etcd's JSON gateway takes bytes as base64, which is how Go encodes them.
 	type object = map[string]any
 	body, err := json.Marshal(object{

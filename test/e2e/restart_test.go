@@ -48,6 +48,27 @@ func TestSIGKILLDuringRemovalLosesAndRepeatsNothing(t *testing.T) {
 	s.wantNoFailure()
 }
 
+// In the usual deployment the autoscaler shares the provider's pod, and loses its memory with it.
+func TestRestartOfBothDuringGrowthOrdersNothingTwice(t *testing.T) {
+	s := newScenario(t, workers(1))
+	s.demand(1, 2)
+	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepAttachISO, Effect: sim.Hang})
+	s.start("--nodes=1:8")
+	s.awaitJob(1, 2)
+
+	s.autoscaler.Stop()
+	s.restartProvider()
+	s.startAutoscaler("--scale-down-unneeded-time=1h")
+	s.awaitLoops(quietLoops)
+	s.Cloud.ClearFaults()
+	s.awaitPods(3, 0)
+	s.awaitEvent("ScaleJobSucceeded", s.Cloud.Jobs()[0].ID)
+	s.awaitLoops(2)
+	s.wantScaleUps(1)
+	s.wantJobs("+2")
+	s.wantNoFailure()
+}
+
 func TestSIGTERMStopsCleanlyAndTheSuccessorConcludesTheJob(t *testing.T) {
 	s := newScenario(t, workers(1))
 	s.demand(1, 1)

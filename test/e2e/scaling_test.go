@@ -39,11 +39,15 @@ func TestSixIdleWorkersGoInAtMostTwoJobs(t *testing.T) {
 	s := newScenario(t, rig.Options{Cluster: sim.ClusterSpec{Name: "Prod-node-EU", ControlNodes: 3, Workers: 8}})
 	// The pods go to the newest workers, which CKS would remove if left to choose.
 	idle, busy := s.workerNodes()[:6], s.workerNodes()[6:]
-	s.kubectl(append([]string{"cordon"}, idle...)...)
+	for _, node := range idle {
+		s.must(s.Kube.Drain(t.Context(), node))
+	}
 	s.demand(2, 0)
-	s.kubectl(append([]string{"uncordon"}, idle...)...)
+	for _, node := range idle {
+		s.must(s.Kube.Uncordon(t.Context(), node))
+	}
 	// Without CKS's annotation, which is best effort, only the provider protects the control nodes.
-	s.kubectl("annotate", "nodes", "--all", "cluster-autoscaler.kubernetes.io/scale-down-disabled-")
+	s.kubectl("annotate", "nodes", "--selector=node-role.kubernetes.io/control-plane", "cluster-autoscaler.kubernetes.io/scale-down-disabled-")
 	s.start("--nodes=1:8")
 	s.awaitWorkers(2)
 	s.awaitLoops(quietLoops)
@@ -61,6 +65,33 @@ func TestSixIdleWorkersGoInAtMostTwoJobs(t *testing.T) {
 		t.Errorf("the pods moved from %q to %q", busy, got)
 	}
 	s.wantNoFailure()
+}
+
+func TestLightlyLoadedWorkerIsDrainedByTheAutoscalerAndThenRemoved(t *testing.T) {
+	s := newScenario(t, workers(2))
+	busy := s.demand(1, 0)[0]
+	s.kubectl("cordon", busy)
+	s.must(s.Deploy(t.Context(), "light", 2, 10))
+	s.kubectl("rollout", "status", "deployment/light", "--timeout=3m")
+	s.kubectl("uncordon", busy)
+	s.start("--nodes=1:5", "--removal-window=0")
+	s.awaitWorkers(1)
+	s.kubectl("rollout", "status", "deployment/light", "--timeout=3m")
+
+	s.wantJobs("-1")
+	s.wantWorkers(busy)
+	s.wantNoFailure()
+	requests, err := s.Requests()
+	s.must(err)
+	evicted := map[string]bool{}
+	for _, r := range requests {
+		if r.Subresource == "eviction" && r.Namespace == "default" {
+			evicted[r.Name] = true
+		}
+	}
+	if len(evicted) != 2 {
+		t.Errorf("the autoscaler evicted %v, want the two light pods", evicted)
+	}
 }
 
 func TestPerRoleOfferingsGrowAndShrinkWithNoVMResized(t *testing.T) {

@@ -43,6 +43,7 @@ func newScenario(t *testing.T, opts rig.Options) *scenario {
 	}
 	s.must(err)
 	s.Rig = shared
+	s.must(s.AddDaemonSet(t.Context()))
 	t.Cleanup(func() {
 		s.checkSafety()
 		if t.Failed() {
@@ -84,6 +85,8 @@ func (s *scenario) startProvider(flags ...string) {
 
 func (s *scenario) startAutoscaler(flags ...string) {
 	s.t.Helper()
+	// As the chart runs it. The stand-in ignores this.
+	flags = append([]string{"--enforce-node-group-min-size=true"}, flags...)
 	var err error
 	s.autoscaler, err = s.StartAutoscaler(s.t.Context(), s.provider, rig.AutoscalerOptions{Args: flags})
 	s.must(err)

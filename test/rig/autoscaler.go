@@ -72,7 +72,7 @@ func (r *Rig) StartAutoscaler(ctx context.Context, p *Provider, opts AutoscalerO
 	a := &Autoscaler{logPath: r.newPath("autoscaler.log")}
 	switch binary := cmp.Or(opts.Binary, os.Getenv("CLUSTER_AUTOSCALER")); {
 	case binary != "":
-		err = a.startStock(r, binary, args)
+		err = a.startStock(r, fromRoot(r.Root, binary), args)
 	case p == nil:
 		err = errors.New("the stand-in has no in-tree provider: name a stock cluster-autoscaler")
 	default:

@@ -14,12 +14,12 @@ import (
 func Binary() (string, error) { return binary() }
 
 var binary = sync.OnceValues(func() (string, error) {
-	if path := os.Getenv("CKS_AUTOSCALER"); path != "" {
-		return path, nil
-	}
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
+	}
+	if path := os.Getenv("CKS_AUTOSCALER"); path != "" {
+		return fromRoot(root, path), nil
 	}
 	if err := listSources(root); err != nil {
 		return "", err
@@ -33,6 +33,15 @@ var binary = sync.OnceValues(func() (string, error) {
 	}
 	return path, nil
 })
+
+// fromRoot reads a relative path as make's caller meant it, since `go test`
+// runs in the package's directory. A bare name is left for PATH.
+func fromRoot(root, path string) string {
+	if filepath.IsAbs(path) || filepath.Base(path) == path {
+		return path
+	}
+	return filepath.Join(root, path)
+}
 
 // listSources lists the product's directories. `go test` reuses a passing
 // result unless something the test itself opened has changed, and it cannot see

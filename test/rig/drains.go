@@ -19,7 +19,7 @@ const DeletionTaint = "ToBeDeletedByClusterAutoscaler"
 type Drain struct {
 	Node    string
 	Tainted bool
-	// Pods names the pods of SetDemand that were on it and not terminating.
+	// Pods names the pods on it that were neither terminating nor a DaemonSet's.
 	Pods []string
 }
 
@@ -47,13 +47,13 @@ func (d *drainRecorder) Drain(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	pods, err := d.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{LabelSelector: "app=" + workload, FieldSelector: "spec.nodeName=" + name})
+	pods, err := d.client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
 	if err != nil {
 		return err
 	}
 	drain := Drain{Node: name, Tainted: HasTaint(node, DeletionTaint)}
 	for _, pod := range pods.Items {
-		if pod.DeletionTimestamp == nil {
+		if owner := metav1.GetControllerOf(&pod); pod.DeletionTimestamp == nil && (owner == nil || owner.Kind != "DaemonSet") {
 			drain.Pods = append(drain.Pods, pod.Name)
 		}
 	}

@@ -38,21 +38,25 @@ func (r *Rig) stopCluster() {
 func (r *Rig) wipe(ctx context.Context) error {
 	now, all := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}, metav1.ListOptions{}
 	core, apps := r.Client.CoreV1(), r.Client.AppsV1()
-	if err := errors.Join(
-		apps.Deployments(metav1.NamespaceDefault).DeleteCollection(ctx, now, all),
-		apps.ReplicaSets(metav1.NamespaceDefault).DeleteCollection(ctx, now, all),
-		core.Pods(metav1.NamespaceDefault).DeleteCollection(ctx, now, all),
+	var errs []error
+	for _, ns := range []string{metav1.NamespaceDefault, namespace} {
+		errs = append(errs,
+			apps.Deployments(ns).DeleteCollection(ctx, now, all),
+			apps.ReplicaSets(ns).DeleteCollection(ctx, now, all),
+			apps.DaemonSets(ns).DeleteCollection(ctx, now, all),
+			apps.ControllerRevisions(ns).DeleteCollection(ctx, now, all),
+			core.Pods(ns).DeleteCollection(ctx, now, all),
+			core.ConfigMaps(ns).DeleteCollection(ctx, now, metav1.ListOptions{FieldSelector: "metadata.name!=extension-apiserver-authentication"}),
+			core.Events(ns).DeleteCollection(ctx, now, all),
+		)
+	}
+	errs = append(errs,
 		core.Nodes().DeleteCollection(ctx, now, all),
 		r.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).DeleteCollection(ctx, now, all),
-		core.ConfigMaps(namespace).DeleteCollection(ctx, now, metav1.ListOptions{FieldSelector: "metadata.name!=extension-apiserver-authentication"}),
-		core.Events(namespace).DeleteCollection(ctx, now, all),
-		core.Events(metav1.NamespaceDefault).DeleteCollection(ctx, now, all),
-	); err != nil {
-		return err
-	}
-	sets, setsErr := apps.ReplicaSets(metav1.NamespaceDefault).List(ctx, all)
-	pods, podsErr := core.Pods(metav1.NamespaceDefault).List(ctx, all)
-	if err := errors.Join(setsErr, podsErr); err != nil {
+	)
+	sets, setsErr := apps.ReplicaSets(metav1.NamespaceAll).List(ctx, all)
+	pods, podsErr := core.Pods(metav1.NamespaceAll).List(ctx, all)
+	if err := errors.Join(append(errs, setsErr, podsErr)...); err != nil {
 		return err
 	}
 	if len(sets.Items)+len(pods.Items) > 0 {

@@ -20,17 +20,35 @@ const workload = "demand"
 // SetDemand scales Deployment default/demand. Each of its pods asks for 60% of
 // a worker's CPUs, so it needs a worker of its own and keeps that worker busy.
 func (r *Rig) SetDemand(ctx context.Context, pods int) error {
-	labels := map[string]string{"app": workload}
-	cpu := resource.NewMilliQuantity(int64(r.Cluster.Workers()[0].Offering.CPUs)*600, resource.DecimalSI)
-	pod := applyv1.PodSpec().WithTerminationGracePeriodSeconds(1).WithContainers(
-		applyv1.Container().WithName("work").WithImage("never-pulled").
-			WithResources(applyv1.ResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceCPU: *cpu})))
-	deployment := applyappsv1.Deployment(workload, metav1.NamespaceDefault).WithSpec(
-		applyappsv1.DeploymentSpec().WithReplicas(int32(pods)).
-			WithSelector(applymetav1.LabelSelector().WithMatchLabels(labels)).
-			WithTemplate(applyv1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)))
+	return r.Deploy(ctx, workload, pods, 60)
+}
+
+// Deploy applies a Deployment in the default namespace, whose pods carry the
+// label app=name and each ask for this percentage of a worker's CPUs.
+func (r *Rig) Deploy(ctx context.Context, name string, pods, percent int) error {
+	selector, template := podsOf(name, r.Cluster.Workers()[0].Offering.CPUs*10*percent)
+	deployment := applyappsv1.Deployment(name, metav1.NamespaceDefault).WithSpec(
+		applyappsv1.DeploymentSpec().WithReplicas(int32(pods)).WithSelector(selector).WithTemplate(template))
 	_, err := r.Client.AppsV1().Deployments(metav1.NamespaceDefault).Apply(ctx, deployment, metav1.ApplyOptions{FieldManager: "rig"})
 	return err
+}
+
+// AddDaemonSet puts a small system pod on every Node, as CKS's network plugin does.
+func (r *Rig) AddDaemonSet(ctx context.Context) error {
+	const name = "network"
+	selector, template := podsOf(name, 50)
+	template.Spec.WithTolerations(applyv1.Toleration().WithOperator(corev1.TolerationOpExists))
+	set := applyappsv1.DaemonSet(name, namespace).WithSpec(applyappsv1.DaemonSetSpec().WithSelector(selector).WithTemplate(template))
+	_, err := r.Client.AppsV1().DaemonSets(namespace).Apply(ctx, set, metav1.ApplyOptions{FieldManager: "rig"})
+	return err
+}
+
+func podsOf(app string, milliCPU int) (*applymetav1.LabelSelectorApplyConfiguration, *applyv1.PodTemplateSpecApplyConfiguration) {
+	labels := map[string]string{"app": app}
+	requests := corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(int64(milliCPU), resource.DecimalSI)}
+	pod := applyv1.PodSpec().WithTerminationGracePeriodSeconds(1).WithContainers(
+		applyv1.Container().WithName("work").WithImage("never-pulled").WithResources(applyv1.ResourceRequirements().WithRequests(requests)))
+	return applymetav1.LabelSelector().WithMatchLabels(labels), applyv1.PodTemplateSpec().WithLabels(labels).WithSpec(pod)
 }
 
 // Demand is how the pods of SetDemand stand. Terminating pods are left out.
