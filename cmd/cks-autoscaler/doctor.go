@@ -48,15 +48,20 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 			} else {
 				failed, err = doctor.WriteText(out, terminal.Detect(out), results)
 			}
-			if err == nil && failed {
+			switch {
+			case err != nil:
+				return err
+			case cmd.Context().Err() != nil:
+				return errors.New("interrupted before every check had ended")
+			case failed:
 				return errReported
 			}
-			return err
+			return nil
 		},
 	}
 	report.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&opts.CloudConfig, "cloud-config", "", "a `FILE` to read in place of the cluster's Secret")
+	flags.StringVar(&opts.CloudConfig, "cloud-config", "", "a `FILE` to use in place of the Secret")
 	flags.StringVar(&opts.APIURL, "api-url", "", "CloudStack's `URL` as seen from here")
 	flags.StringVar(&opts.CAFile, "cloudstack-ca-file", "", "a PEM `FILE` of certificates to trust")
 	flags.StringVar(&opts.ClusterID, "cluster-id", "", "the CKS cluster's `UUID`; found if not given")

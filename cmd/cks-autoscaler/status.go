@@ -25,7 +25,7 @@ func (f *reportFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`, in place of kubectl's")
-	flags.StringVarP(&f.namespace, "namespace", "n", "kube-system", "the provider's `NAMESPACE`")
+	flags.StringVarP(&f.namespace, "namespace", "n", "kube-system", "our `NAMESPACE`")
 	flags.StringVarP(&f.output, "output", "o", "text", "`FORMAT`: text or json")
 }
 

@@ -66,7 +66,7 @@ func stoppedVMs(c cloudstack.Cluster) []finding {
 	if len(names) == 0 {
 		return nil
 	}
-	return []finding{failf("Not running: VM %s. CKS holds a cluster in Alert until every VM runs.", some(names)).fix("Start each:", starts...)}
+	return []finding{failf("Not running, which means Alert: VM %s.", some(names)).fix("Start each:", starts...)}
 }
 
 // wrongSize holds only between jobs: a job writes the size last.
@@ -103,20 +103,17 @@ func unjoined(f *facts) []finding {
 	return findings
 }
 
+// alert puts force last, after the causes that may make it needless.
 func alert(f *facts, c cloudstack.Cluster) []finding {
-	causes := slices.Concat(stoppedVMs(c), wrongSize(c), unjoined(f))
 	head := failf("Cluster %s is in Alert, where CKS refuses to scale.", c.Name)
-	advice := "It clears by itself once the causes below are gone."
-	if len(causes) == 0 {
-		advice = "Its VMs run and match its size, so it clears within minutes if every Node is Ready."
-	}
+	tail := failf("Alert clears by itself only when every VM runs, and the VMs and the Ready Nodes both match the size.")
 	start := cmk("start", "kubernetescluster", c.ID)
 	if c.PerRole {
-		head = head.fix(advice+" To force it out "+untried+":", start)
+		tail = tail.fix("Failing that, force it out "+untried+":", start)
 	} else {
-		head = head.fix(advice+" Before CloudStack 4.21, forcing it out stops every workload "+untried+":", cmk("stop", "kubernetescluster", c.ID), start)
+		tail = tail.fix("Failing that, force it out "+untried+". Before CloudStack 4.21 this STOPS EVERY WORKLOAD:", cmk("stop", "kubernetescluster", c.ID), start)
 	}
-	return append([]finding{head}, causes...)
+	return slices.Concat([]finding{head}, stoppedVMs(c), wrongSize(c), unjoined(f), []finding{tail})
 }
 
 // scaling leans on the provider, because CKS shows neither the job behind the
@@ -130,6 +127,10 @@ func scaling(f *facts, c cloudstack.Cluster) []finding {
 	}
 	const advice = "no scale job is pending, start the cluster, which stops no VM " + untried + ":"
 	switch {
+	// A job that is still pending may yet write the size.
+	case stuck && own.Job != nil:
+		return []finding{failf("Cluster %s is stuck in Scaling: job %s has run for %s, past CKS's timeout.", c.Name, own.Job.ID, terminal.Age(time.Since(own.Job.StartedAt))).
+			fix("Ask a CloudStack admin to find it in the management server's log. " + see("The cluster is stuck in Scaling"))}
 	case stuck:
 		head := failf("Cluster %s is stuck in Scaling: that has outlived CKS's timeout, and CKS never leaves it by itself.", c.Name).fix("If "+advice, wayOut...)
 		return slices.Concat([]finding{head}, wrongSize(c), unjoined(f))

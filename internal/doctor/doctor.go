@@ -67,16 +67,18 @@ func checks() []check {
 }
 
 // Run starts every check at once and yields the results in a fixed order, each
-// as soon as it and those before it are known. It ends within 30 seconds.
+// as soon as it and those before it are known. It ends within 30 seconds, or
+// as soon as ctx does.
 func Run(ctx context.Context, opts Options) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
-		ctx, cancel := context.WithTimeout(ctx, runTimeout)
-		defer cancel()
-		runChecks(ctx, checks(), gather(ctx, opts), yield)
+		runChecks(ctx, checks(), opts, yield)
 	}
 }
 
-func runChecks(ctx context.Context, checks []check, f *facts, yield func(Result) bool) {
+func runChecks(caller context.Context, checks []check, opts Options, yield func(Result) bool) {
+	ctx, cancel := context.WithTimeout(caller, runTimeout)
+	defer cancel()
+	f := gather(ctx, opts)
 	results := make([]chan Result, len(checks))
 	for i, c := range checks {
 		results[i] = make(chan Result, 1)
@@ -94,7 +96,7 @@ func runChecks(ctx context.Context, checks []check, f *facts, yield func(Result)
 				r = c.result(nil, ctx.Err())
 			}
 		}
-		if !yield(r) {
+		if caller.Err() != nil || !yield(r) {
 			return
 		}
 	}
@@ -114,7 +116,7 @@ func (c check) result(findings []finding, err error) Result {
 	case apierrors.IsForbidden(err):
 		findings = append(findings, skipf("This account may not %s.", attempted(err)))
 	default:
-		findings = append(findings, failf("The check did not finish: %v", err))
+		findings = append(findings, failf("The check did not finish: %v", err).fix("Run doctor again; an API may be slow or failing."))
 	}
 	return Result{id: c.id, link: c.link, findings: findings}
 }

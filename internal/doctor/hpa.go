@@ -29,14 +29,15 @@ func (h hpa) complaint() string {
 	for _, c := range h.Status.Conditions {
 		// ScalingDisabled means that someone set the target to zero replicas.
 		if c.Status == corev1.ConditionFalse && c.Type != autoscalingv2.ScalingLimited && c.Reason != "ScalingDisabled" {
-			return c.Reason + ": " + c.Message
+			return c.Reason + ": " + strings.TrimPrefix(c.Message, "the HPA controller was unable to get the target's current scale: ")
 		}
 	}
 	return ""
 }
 
-func (h hpa) evidence() string {
-	if complaint := h.complaint(); complaint != "" {
+// evidence quotes the complaint if it is about this fault.
+func (h hpa) evidence(fault string) string {
+	if complaint := h.complaint(); strings.Contains(complaint, fault) {
 		return " Its controller says " + complaint
 	}
 	return ""
@@ -111,7 +112,7 @@ func resolveTarget(h hpa, kinds []scalable) (*schema.GroupVersionResource, []fin
 	named, _ := schema.ParseGroupVersion(ref.APIVersion)
 	candidates := slices.DeleteFunc(slices.Clone(kinds), func(s scalable) bool { return !strings.EqualFold(s.kind, ref.Kind) })
 	if len(candidates) == 0 {
-		return nil, []finding{failf("%s targets kind %q, and this cluster serves no such kind that can scale.%s", h, ref.Kind, h.evidence()).
+		return nil, []finding{failf("%s targets kind %q, and this cluster serves no such kind that can scale.%s", h, ref.Kind, h.evidence("no matches for")).
 			fix("Correct scaleTargetRef, or install the kind's CRD:", kubectl(h.Namespace, "edit", "hpa", h.Name))}
 	}
 	if i := slices.IndexFunc(candidates, func(s scalable) bool { return s.kind == ref.Kind && s.resource.GroupVersion() == named }); i >= 0 {
@@ -122,7 +123,7 @@ func resolveTarget(h hpa, kinds []scalable) (*schema.GroupVersionResource, []fin
 	right := candidates[max(works, 0)]
 	apiVersion := right.resource.GroupVersion().String()
 	found := failf("%s cannot find %s %s: its scaleTargetRef has apiVersion %q, and %s is served in %s.%s",
-		h, ref.Kind, ref.Name, ref.APIVersion, right.kind, apiVersion, h.evidence())
+		h, ref.Kind, ref.Name, ref.APIVersion, right.kind, apiVersion, h.evidence("no matches for"))
 	if works >= 0 {
 		found = warnf("%s has apiVersion %q in its scaleTargetRef, which is not served. It works only because the controller ignores the version.", h, ref.APIVersion)
 	}
@@ -142,7 +143,7 @@ func examineTarget(f *facts, k kube, h hpa, target schema.GroupVersionResource) 
 	var scale autoscalingv1.Scale
 	err := k.getJSON(f.ctx, &scale, root, target.GroupVersion().String(), "namespaces", h.Namespace, target.Resource, ref.Name, "scale")
 	if apierrors.IsNotFound(err) {
-		return []finding{failf("%s targets %s %s, which does not exist.%s", h, ref.Kind, ref.Name, h.evidence()).
+		return []finding{failf("%s targets %s %s, which does not exist.%s", h, ref.Kind, ref.Name, h.evidence("not found")).
 			fix("Create it, or name one of these in scaleTargetRef:", kubectl(h.Namespace, "get", target.Resource))}, nil
 	}
 	if err != nil {
@@ -201,7 +202,7 @@ func missingRequests(h hpa, target schema.GroupVersionResource, resource corev1.
 	for _, name := range containers {
 		commands = append(commands, kubectl(h.Namespace, "set", "resources", target.Resource+"/"+h.Spec.ScaleTargetRef.Name, "-c", name, request))
 	}
-	return failf("%s has a %s utilisation goal, but its pods request no %s for container %s.%s", h, resource, resource, some(containers), h.evidence()).
+	return failf("%s has a %s utilisation goal, but its pods request no %s for container %s.%s", h, resource, resource, some(containers), h.evidence("missing request")).
 		fix("Set a request that suits the workload, for example:", commands...)
 }
 

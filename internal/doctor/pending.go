@@ -53,8 +53,12 @@ func checkPendingPods(f *facts) ([]finding, error) {
 		return findings, nil
 	}
 	waiting := terminal.Count(fitting, "pending pod")
-	if own, live := f.liveStatus(); live && own.Limits.Source != provider.LimitsNone && own.Group.Target >= own.Limits.Max && len(own.Placeholders) == 0 {
-		return append(findings, warnf("%s would fit a new worker, but the group is at its maximum of %d.", waiting, own.Limits.Max).
+	own, live := f.liveStatus()
+	if i := slices.IndexFunc(own.Gates, func(g provider.Gate) bool { return g.Growth }); i >= 0 {
+		return append(findings, warnf("%s would fit a new worker, but gate %s holds growth.", waiting, own.Gates[i].Name).fix("See gates above.")), nil
+	}
+	if live && own.Group.Target >= own.Group.Max && len(own.Placeholders) == 0 {
+		return append(findings, warnf("%s would fit a new worker, but the group is at its maximum of %d.", waiting, own.Group.Max).
 			fix("Raise the maximum. "+see("The group is at its maximum"))), nil
 	}
 	return append(findings, okf("%s would fit a new worker by size, labels and taints.", waiting)), nil

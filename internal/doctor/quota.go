@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
@@ -29,7 +30,7 @@ func checkQuota(f *facts) ([]finding, error) {
 		maximum = own.Limits.Max
 	}
 
-	unseen := append(room.Unknown, "domain limits", "host capacity")
+	unseen := slices.Concat(room.Unknown, []string{"domain limits", "host capacity"})
 	if maximum+c.cluster.ControlNodes > defaultMaxClusterSize {
 		unseen = append(unseen, fmt.Sprintf("cloud.kubernetes.cluster.max.size (by default %d nodes, too few for the maximum)", defaultMaxClusterSize))
 	}

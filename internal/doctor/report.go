@@ -120,7 +120,11 @@ func layOut(r Result, screen terminal.Screen) []string {
 	}
 	lines = append(lines, head+screen.Paint(terminal.Bold, r.id))
 	for _, f := range r.shown() {
+		first := len(lines)
 		add(idColumn, terminal.Plain, terminal.Wrap(f.detail, screen.Width-idColumn))
+		if len(r.findings) > 1 {
+			lines[first] = fmt.Sprintf("%*s", idColumn, "- ") + lines[first][idColumn:]
+		}
 		if f.advice != "" {
 			add(idColumn+2, terminal.Plain, terminal.Wrap("Fix: "+f.advice, screen.Width-idColumn-2))
 		}
@@ -137,10 +141,20 @@ func continued(c command, width int) []string {
 		return whole
 	}
 	const hang, join = "  ", ` \`
-	lines := terminal.Fill(c.words(), width-len(hang)-len(join))
-	for i := 1; i < len(lines); i++ {
-		lines[i-1] += join
-		lines[i] = hang + lines[i]
+	room := width - len(hang) - len(join)
+	var lines []string
+	for i, line := range terminal.Fill(c.words(), room) {
+		if i > 0 {
+			lines[len(lines)-1] += join
+		}
+		// A line that is still too long is one quoted word, such as SQL. It is
+		// broken inside its quotes, which need no backslash.
+		for _, part := range terminal.Wrap(line, room) {
+			if len(lines) > 0 {
+				part = hang + part
+			}
+			lines = append(lines, part)
+		}
 	}
 	return lines
 }

@@ -92,10 +92,14 @@ func Limits(l provider.Limits) string {
 
 func target(s provider.Status) string {
 	text := terminal.Count(s.Group.Target, "worker")
-	if s.Limits.Source != provider.LimitsNone && (s.Group.Min != s.Limits.Min || s.Group.Max != s.Limits.Max) {
-		text += fmt.Sprintf("; the autoscaler is held to %d to %d", s.Group.Min, s.Group.Max)
+	switch g := s.Group; {
+	case s.Limits.Source == provider.LimitsNone, g.Min == s.Limits.Min && g.Max == s.Limits.Max:
+		return text
+	case g.Min == g.Max:
+		return fmt.Sprintf("%s; for now held at %d", text, g.Min)
+	default:
+		return fmt.Sprintf("%s; for now held between %d and %d", text, g.Min, g.Max)
 	}
-	return text
 }
 
 func work(kind provider.JobKind, workers int) string {
@@ -132,7 +136,8 @@ func (p *page) outcomes(outcomes []provider.Outcome) {
 		}
 		p.text(2, style, "%s: %s %s %s", p.ago(o.EndedAt), work(o.Kind, o.Workers), result, terminal.Age(o.EndedAt.Sub(o.StartedAt)))
 		if o.Error != "" {
-			p.text(4, terminal.Plain, "%s (job %s)", o.Error, o.ID)
+			p.text(4, terminal.Plain, "%s", o.Error)
+			p.text(4, terminal.Faint, "job %s", o.ID)
 		}
 	}
 }
@@ -141,15 +146,12 @@ func (p *page) outcomes(outcomes []provider.Outcome) {
 type row struct{ state, vm, node, providerID string }
 
 func rowOf(w provider.WorkerStatus) row {
-	vm, node := w.VMName, cmp.Or(w.Node, "-")
-	if w.VMState != "Running" {
-		vm += " (" + w.VMState + ")"
-	}
+	node := cmp.Or(w.Node, "-")
 	if strings.EqualFold(w.Node, w.VMName) {
 		node = "same"
 	}
 	return row{
-		state: terminal.Clean(string(w.State), stateWidth), vm: terminal.Clean(vm, maxField),
+		state: terminal.Clean(string(w.State), stateWidth), vm: terminal.Clean(w.VMName, maxField),
 		node: terminal.Clean(node, maxField), providerID: terminal.Clean(cmp.Or(w.ProviderID, "-"), maxField),
 	}
 }
@@ -185,6 +187,9 @@ func (p *page) workers(s provider.Status) {
 	write(header, terminal.Plain)
 	for i, w := range s.Workers {
 		write(rows[i], stateStyle(w.State))
+		if w.VMState != "Running" {
+			p.text(indent, terminal.Yellow, "its VM is %s", w.VMState)
+		}
 		if w.Note != "" {
 			p.text(indent, terminal.Yellow, "%s", w.Note)
 		}

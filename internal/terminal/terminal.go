@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -85,20 +86,23 @@ func Clean(text string, limit int) string {
 }
 
 // Wrap breaks text at spaces into lines of at most width characters. A longer
-// word stays whole, since it is most likely a name to copy.
+// word stays whole, since it is most likely a name to copy, and so does a
+// command in backquotes.
 func Wrap(text string, width int) []string {
-	return Fill(strings.Fields(text), width)
+	return Fill(word.FindAllString(text, -1), width)
 }
+
+var word = regexp.MustCompile("(?:`[^`]*`|\\S)+")
 
 // Fill is Wrap for words that may themselves hold spaces.
 func Fill(words []string, width int) []string {
 	var lines []string
-	for _, word := range words {
+	for _, w := range words {
 		last := len(lines) - 1
-		if last >= 0 && utf8.RuneCountInString(lines[last])+1+utf8.RuneCountInString(word) <= width {
-			lines[last] += " " + word
+		if last >= 0 && utf8.RuneCountInString(lines[last])+1+utf8.RuneCountInString(w) <= width {
+			lines[last] += " " + w
 		} else {
-			lines = append(lines, word)
+			lines = append(lines, w)
 		}
 	}
 	return lines

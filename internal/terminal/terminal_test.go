@@ -29,6 +29,13 @@ func TestWrapKeepsLongWordsWhole(t *testing.T) {
 	}
 }
 
+func TestWrapKeepsACommandOnOneLine(t *testing.T) {
+	want := []string{"run", "(`a b c`),", "it`s", "done"}
+	if diff := cmp.Diff(want, Wrap("run (`a b c`), it`s done", 5)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAgeIsShortAndNeverNegative(t *testing.T) {
 	for d, want := range map[time.Duration]string{
 		-time.Second: "0s", 59 * time.Second: "59s", time.Minute: "1m", 95 * time.Second: "1m35s",

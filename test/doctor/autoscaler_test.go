@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
 	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
@@ -166,6 +167,9 @@ func TestPendingPodsThatNoNewWorkerWouldFitAreNamed(t *testing.T) {
 	s.startProvider("--nodes=1:2")
 	s.waitStatus("the limits", func(s provider.Status) bool { return s.Limits.Max == 2 })
 	s.doctor().want("pending-pods", "warn", "at its maximum of 2")
+	s.Cluster.ForceState(sim.Upgrading)
+	s.waitStatus("the upgrade", shut("cluster-state"))
+	s.doctor().want("pending-pods", "warn", "gate cluster-state holds growth", "!maximum")
 
 	selective, affine, intolerant := pod("selective", "1"), pod("affine", "1"), requesting(newPod("default", "intolerant"), "1")
 	selective.Spec.NodeSelector = map[string]string{"disk": "ssd"}

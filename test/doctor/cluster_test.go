@@ -3,6 +3,7 @@ package doctor
 import (
 	"testing"
 
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
 )
 
@@ -54,6 +55,15 @@ func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {
 	r.want("gates", "fail", "Gate stuck holds")
 	s.paste(r.want("cluster-state", "fail", "stuck in Scaling", "Without a Node: VM "+s.worker(2).Name, "from CloudStack's source"))
 	s.doctor().want("cluster-state", "ok", "Running, with size 3")
+}
+
+func TestAStuckJobOfTheProvidersIsNamedAndTheSizeLeftAlone(t *testing.T) {
+	s := twoWorkers(t)
+	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepRules, Effect: sim.Hang})
+	s.startAutoscaler(s.startProvider("--nodes=2:3", "--job-timeout=100ms"))
+	s.must(s.SetDemand(t.Context(), 3))
+	status := s.waitStatus("the stuck job's VM", func(s provider.Status) bool { return shut("stuck")(s) && len(s.Workers) == 3 })
+	s.doctor().want("cluster-state", "fail", "stuck in Scaling: job "+status.Job.ID, "!UPDATE")
 }
 
 func TestOtherStatesAreNamed(t *testing.T) {

@@ -65,7 +65,8 @@ func (s *scene) serveMetrics(cpu func(pod string, reading int) string) {
 				}
 				items = append(items, object{
 					"metadata": object{"namespace": p.Namespace, "name": p.Name}, "containers": containers,
-					"timestamp": time.Now().Add(time.Duration(reading) * 15 * time.Second), "window": "15s",
+					// The HPA controller ignores a sample whose window began before the pod was ready.
+					"timestamp": time.Now().Add(time.Duration(reading+1) * time.Minute), "window": "15s",
 				})
 			}
 		}

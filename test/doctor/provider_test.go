@@ -55,11 +55,8 @@ func TestAProviderThatCannotListSaysWhy(t *testing.T) {
 func TestTheProvidersOwnJobIsNoFaultUntilItFails(t *testing.T) {
 	s := twoWorkers(t)
 	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepRules, Effect: sim.Hang})
-	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepAttachISO})
 	s.startAutoscaler(s.startProvider("--nodes=2:3"))
-	for _, name := range []string{"a", "b", "c"} {
-		s.create(requesting(newPod("default", name), "1500m"))
-	}
+	s.must(s.SetDemand(t.Context(), 3))
 	s.waitStatus("a new VM", func(s provider.Status) bool { return s.Job != nil && len(s.Workers) == 3 && settled(s) })
 	r := s.doctor()
 	r.want("cluster-state", "ok", "the provider's job")

@@ -115,39 +115,46 @@ func (s *scene) paste(c check) {
 			s.must(s.asCloudAdmin(command))
 			continue
 		}
-		shell := exec.CommandContext(s.t.Context(), "sh", "-c", command)
-		shell.Dir = s.Root
-		shell.Env = []string{
-			"PATH=" + filepath.Dir(tools.Need(s.t, "kubectl")) + ":" + os.Getenv("PATH"),
-			"KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache"),
-		}
-		if out, err := shell.CombinedOutput(); err != nil {
-			s.t.Fatalf("%s: %v\n%s", command, err, out)
-		}
+		s.shell(command)
 	}
 	if pasted == 0 {
 		s.t.Fatalf("the fix of %s has no command: %s", c.ID, c.Fix)
 	}
 }
 
+func (s *scene) shell(command string, env ...string) string {
+	s.t.Helper()
+	shell := exec.CommandContext(s.t.Context(), "sh", "-c", command)
+	shell.Dir, shell.Env = s.Root, slices.Concat(env, []string{
+		"PATH=" + filepath.Dir(tools.Need(s.t, "kubectl")) + ":" + os.Getenv("PATH"),
+		"KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache"),
+	})
+	out, err := shell.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("%s: %v\n%s", command, err, out)
+	}
+	return string(out)
+}
+
 var sizeUpdate = regexp.MustCompile(`^mysql cloud -e 'UPDATE kubernetes_cluster SET node_count=(\d+) WHERE uuid="(.*)"'$`)
 
-func (s *scene) asCloudAdmin(command string) error {
-	finish := func(id string) error {
-		job, err := s.Cloud.Wait(s.t.Context(), id)
-		if err == nil && job.Outcome != sim.Succeeded {
-			err = errors.New(command + ": " + job.Error)
-		}
-		return err
+func (s *scene) finish(jobID string) error {
+	job, err := s.Cloud.Wait(s.t.Context(), jobID)
+	if err == nil && job.Outcome != sim.Succeeded {
+		err = errors.New(job.Command + ": " + job.Error)
 	}
+	return err
+}
+
+func (s *scene) asCloudAdmin(command string) error {
 	vm, startsVM := strings.CutPrefix(command, "cmk start virtualmachine id=")
 	switch update := sizeUpdate.FindStringSubmatch(command); {
 	case startsVM:
 		return s.Cluster.StartVM(vm)
 	case command == "cmk start kubernetescluster id="+s.Cluster.ID():
-		return finish(s.Cluster.Start())
+		return s.finish(s.Cluster.Start())
 	case command == "cmk stop kubernetescluster id="+s.Cluster.ID():
-		return finish(s.Cluster.Stop())
+		return s.finish(s.Cluster.Stop())
 	case strings.HasPrefix(command, "cmk list "):
 		return nil
 	case update != nil && update[2] == s.Cluster.ID():

@@ -52,7 +52,9 @@ func TestDoctorChangesNothing(t *testing.T) {
 	s := twoWorkers(t)
 	s.kubectl("-n", "default", "create", "serviceaccount", "admin")
 	s.kubectl("create", "clusterrolebinding", "audited-admin", "--clusterrole=cluster-admin", "--serviceaccount=default:admin")
-	t.Cleanup(func() { s.kubectl("-n", "default", "delete", "serviceaccount/admin", "clusterrolebinding/audited-admin") })
+	t.Cleanup(func() {
+		s.kubectl("-n", "default", "delete", "serviceaccount/admin", "clusterrolebinding/audited-admin")
+	})
 	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), "default", "admin")
 	s.must(err)
 	s.doctor("--kubeconfig", kubeconfig).want("cloudstack-api", "ok")

@@ -1,0 +1,98 @@
+package doctor
+
+import (
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func exampleResults() []Result {
+	cluster := cloudstack.Cluster{ID: "7d1c0a52-3b8e-4f6a-9c21-5e0d8b7a4f13", Name: "shop", Size: 1, ControlNodes: 1, VMs: []cloudstack.VM{
+		{State: "Running"}, {State: "Running"}, {ID: "0b6f3c1e-52a4-4d07-8e19-a3c7f2d94b60", Name: "shop-node-18dec01b377", State: "Stopped"},
+	}}
+	noNodes := &facts{survey: func() (survey, error) { return survey{}, needs("kubernetes-api") }}
+	return []Result{
+		{"cloudstack-api", "APIs", []finding{denied(warn, "listProjects", "the quota is unknown")}},
+		{"cluster-state", "CKS", alert(noNodes, cluster)},
+		{"quota", "CKS", []finding{okf("No visible quota limits growth. Not visible: domain limits, host capacity.")}},
+		check{id: "metrics-api", link: "Demand"}.result(nil, errors.New("the server is shutting down")),
+		check{id: "pod-metrics", link: "Demand"}.result(nil, needs("metrics-api")),
+	}
+}
+
+func TestReportsMatchTheGoldenFiles(t *testing.T) {
+	for name, write := range map[string]func(*strings.Builder) (bool, error){
+		"report.json": func(w *strings.Builder) (bool, error) { return WriteJSON(w, slices.Values(exampleResults())) },
+		"report.txt": func(w *strings.Builder) (bool, error) {
+			return WriteText(w, terminal.Screen{Width: 80}, slices.Values(exampleResults()))
+		},
+		"report.ansi": func(w *strings.Builder) (bool, error) {
+			return WriteText(w, terminal.Screen{Width: 100, Colour: true}, slices.Values(exampleResults()))
+		},
+	} {
+		var got strings.Builder
+		if failed, err := write(&got); !failed || err != nil {
+			t.Errorf("%s: failed is %t, error %v", name, failed, err)
+		}
+		path := filepath.Join("testdata", name)
+		if *update {
+			if err := os.WriteFile(path, []byte(got.String()), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(string(want), got.String()); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", path, diff)
+		}
+	}
+}
+
+func TestAWarningIsNoFailure(t *testing.T) {
+	results := slices.Values([]Result{{findings: []finding{warnf("mind"), okf("fine"), skipf("unseen")}}})
+	inText, _ := WriteText(new(strings.Builder), terminal.Screen{Width: 80}, results)
+	inJSON, _ := WriteJSON(new(strings.Builder), results)
+	if inText || inJSON {
+		t.Errorf("failed in text: %t, in JSON: %t", inText, inJSON)
+	}
+}
+
+func TestRemoteTextIsBoundedAndCannotDriveTheTerminal(t *testing.T) {
+	remote := "\x1b[2J\a\r\n" + strings.Repeat("long ", 1e4)
+	findings := slices.Repeat([]finding{failf("%s", remote).fix(remote, command{remote})}, 100)
+	var out strings.Builder
+	if _, err := WriteText(&out, terminal.Screen{Width: 80}, slices.Values([]Result{{findings: findings}})); err != nil {
+		t.Fatal(err)
+	}
+	got := out.String()
+	if strings.ContainsFunc(got, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) || len(got) > 50_000 || !strings.Contains(got, "And 88 more") {
+		t.Errorf("got %d bytes: %.500q", len(got), got)
+	}
+}
+
+func TestAShellReadsAWrappedCommandAsItsWords(t *testing.T) {
+	words := []string{"it's", "$(echo no)", "a;b", `{"c":"*"}`, "one quoted word that is far wider than the screen", "last"}
+	lines := continued(append(command{"printf", "%s|"}, words...), 24)
+	out, err := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(lines, "\n")).Output()
+	if got, want := strings.Join(strings.Fields(string(out)), " "), strings.Join(words, "|")+"|"; err != nil || got != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	if slices.ContainsFunc(lines, func(line string) bool { return len(line) > 24 }) {
+		t.Errorf("too wide: %q", lines)
+	}
+}

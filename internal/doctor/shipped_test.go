@@ -1,0 +1,81 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func granted(t *testing.T, files ...string) []permission {
+	t.Helper()
+	var rules []rule
+	for _, file := range files {
+		for document := range strings.SplitSeq(read(t, filepath.Join("../../rbac", file)), "\n---\n") {
+			var role rbacv1.Role
+			if err := yaml.Unmarshal([]byte(document), &role); err != nil {
+				t.Fatal(err)
+			}
+			for _, r := range role.Rules {
+				rules = append(rules, rule{
+					strings.Join(r.Verbs, " "), r.APIGroups[0], strings.Join(r.Resources, " "), role.Namespace, strings.Join(r.ResourceNames, " "),
+				})
+			}
+		}
+	}
+	return expand(rules)
+}
+
+func TestDoctorAsksForExactlyWhatTheShippedRolesGrant(t *testing.T) {
+	for _, c := range []struct{ asked, granted []permission }{
+		{autoscalerPermissions(autoscaler{}, 37), granted(t, "cluster-autoscaler.yaml")},
+		{providerPermissions("kube-system", true), granted(t, "provider.yaml", "optional/replace-dead-workers.yaml")},
+	} {
+		for _, p := range slices.Concat(c.asked, c.granted) {
+			if asked, granted := slices.Contains(c.asked, p), slices.Contains(c.granted, p); asked != granted {
+				t.Errorf("%+v: asked for: %t, granted: %t", p, asked, granted)
+			}
+		}
+	}
+}
+
+func TestTheManualHasEveryCheckGateAndHeadingThatDoctorNames(t *testing.T) {
+	var wanted []string
+	for _, c := range checks() {
+		wanted = append(wanted, "\n| `"+c.id+"` |")
+	}
+	for _, g := range provider.GateNames() {
+		wanted = append(wanted, "\n| `"+string(g)+"` |")
+	}
+	sources, err := filepath.Glob("*.go")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, source := range sources {
+		for _, link := range regexp.MustCompile(`\bsee\("([\w ]+)"\)`).FindAllStringSubmatch(read(t, source), -1) {
+			wanted = append(wanted, "# "+link[1]+"\n")
+		}
+	}
+	manual := read(t, "../../docs/troubleshooting.md")
+	for _, text := range wanted {
+		if !strings.Contains(manual, text) {
+			t.Errorf("docs/troubleshooting.md lacks %q", text)
+		}
+	}
+}
