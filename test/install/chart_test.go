@@ -35,7 +35,7 @@ func TestDefaultsSuitCKS(t *testing.T) {
 	pod := all.pod(t, "cks-autoscaler")
 	want := map[string][]string{
 		"provider": {"serve", "--cloud-config=/etc/cloudstack/cloud-config", "--nodes=2:7"},
-		// Every minor from 1.28 to 1.37 has these. Check a new flag against them all.
+		// An unknown flag stops it: check a new one against the source of every minor.
 		"cluster-autoscaler": {
 			"--cloud-config=/etc/cluster-autoscaler/externalgrpc.yaml", "--cloud-provider=externalgrpc",
 			"--cordon-node-before-terminating=false", "--enforce-node-group-min-size=true",

@@ -119,7 +119,9 @@ func (s *site) pauseDuringGrowth(t *testing.T, workers int) {
 	t.Helper()
 	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepAttachISO, Effect: sim.Hang})
 	check(t, s.SetDemand(t.Context(), workers))
-	s.waitForStatus(t, "a job", func(status provider.Status) bool { return status.Job != nil })
+	s.waitForStatus(t, "a job", func(status provider.Status) bool {
+		return status.Job != nil && s.Cluster.Status().State == sim.Scaling
+	})
 	done := make(chan error, 1)
 	go func() {
 		_, err := s.try(t, pauseStep)

@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -75,11 +76,11 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 		next := fmt.Sprintf("1.%d.0", s.minor+1)
 		out, err := render(t, "IMAGE="+image, "KUBE_VERSION="+next)
 		check(t, err)
-		s.admin.isos = map[string]iso{"repacked": {next, read(t, out+"/deploy/cks/autoscaler.yaml")}}
+		s.admin.isos = map[string]iso{"repacked": {next, read(t, out+"/deploy/cks/autoscaler.yaml")}, "stock": {next, read(t, oldTemplate)}}
 		s.follow(t, "From CKS's switch: every cluster", "VERSION_ID=repacked")
 		s.wantAutoscalerFor(t, switched, s.minor+1)
 
-		check(t, s.admin.control.setTemplate(read(t, oldTemplate)))
+		check(t, s.admin.upgrade(t.Context(), "stock"))
 		setLimits(t, 1, 4)
 		wantOld(t)
 	})
@@ -91,5 +92,14 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 		// The stock ISO left the drop-in's roles, which Helm would not adopt.
 		s.follow(t, cleanUpStep)
 		s.follow(t, "With Helm")
+	})
+
+	chapter(t, "the chart, unlike the drop-in, grows a cluster to its minimum", func(t *testing.T) {
+		if os.Getenv("CLUSTER_AUTOSCALER") == "" {
+			t.Skip("the stand-in does not enforce a minimum: set CLUSTER_AUTOSCALER")
+		}
+		s.follow(t, "Change the limits")
+		s.runPods(t)
+		check(t, s.WaitWorkers(t.Context(), 2))
 	})
 }

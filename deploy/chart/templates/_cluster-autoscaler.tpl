@@ -10,7 +10,7 @@
 
 {{- define "cks.autoscalerContainer" -}}
 {{- /*
-Every minor from 1.28 to 1.37 knows all of these flags; an unknown one stops the binary.
+Every supported minor must know all of these flags: an unknown one stops the binary.
 - Up to CloudStack 4.20 a cordoned Node blocks a growth job that is running.
 - The old autoscaler never grew a cluster to its minimum. The drop-in replaces
   it unasked, so it must not start buying VMs.
