@@ -32,7 +32,7 @@ func TestGuaranteesHoldOnRandomHistories(t *testing.T) {
 			})
 		}
 	})
-	t.Logf("%d sequences: %v", sequences, total.counts)
+	t.Log(total.counts)
 	if sequences < defaultSequences || t.Failed() {
 		return
 	}
@@ -60,6 +60,7 @@ func setting(t *testing.T, name string, fallback int64) int64 {
 type milestone string
 
 const (
+	passed       milestone = "sequences passed"
 	added        milestone = "workers added"
 	removed      milestone = "workers removed"
 	deadReplaced milestone = "dead workers removed"
@@ -118,6 +119,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 		}
 		h.calmDown()
 		h.checkEnd()
+		total.add(passed, 1)
 	})
 }
 

@@ -232,8 +232,10 @@ func (h *history) unfinished() string {
 			return fmt.Sprintf("the target is %d, with %d workers, %d live placeholders and %d failed", g.Target, len(h.WorkerNodes()), len(live), len(failed))
 		}
 	}
-	if i := slices.IndexFunc(h.Kube.AllNodes(), func(n provider.Node) bool { return n.Tainted }); i >= 0 {
-		return fmt.Sprintf("Node %s is still tainted", h.Kube.AllNodes()[i].Name)
+	for _, name := range h.WorkerNodes() {
+		if node, _ := h.Kube.Node(name); node.Tainted {
+			return "Node " + name + " is still tainted"
+		}
 	}
 	if s := h.Cluster.Status(); h.gentle && (s.State != sim.Running || s.Size != h.workersAndExternal()) {
 		return "the cluster is wedged"
