@@ -16,6 +16,7 @@ func TestDeadWorkerIsReplaced(t *testing.T) {
 	}{
 		{"above the minimum", "--nodes=1:4", 2},
 		{"at the minimum", "--nodes=2:4", 1},
+		{"at the minimum with its pod pending", "--nodes=2:4", 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newScenario(t, workers(2))
