@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,7 +120,7 @@ func (v View) update(last, next reading) error {
 func (v View) redraw(r reading) error {
 	banner := &page{screen: v.Screen}
 	banner.field("Error", terminal.Red, "%s", r.failure)
-	lines := append(banner.lines, render(r.status, v.Screen, time.Now())...)
+	lines := slices.Concat(banner.lines, render(r.status, v.Screen, time.Now()))
 	// The cursor takes the last row.
 	if room := max(v.Screen.Height-1, 2); len(lines) > room {
 		more := fmt.Sprintf("... %d more lines; run without --watch to see them", len(lines)-room+1)

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -23,6 +24,24 @@ items:
   - {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: %[1]s, namespace: default}, spec: {maxReplicas: 2,
      scaleTargetRef: {%[3]s}, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 50}}}]}}`,
 		name, requests, target))
+}
+
+// dropAPIVersion stores an HPA as Kubernetes before 1.34 would have accepted it.
+func (s *scene) dropAPIVersion(name string) {
+	s.t.Helper()
+	wait.For(s.t, "etcd to take HPA "+name, func() error {
+		h, err := s.Client.AutoscalingV2().HorizontalPodAutoscalers("default").Get(s.t.Context(), name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		revision := h.ResourceVersion
+		h.APIVersion, h.Kind, h.ResourceVersion, h.Spec.ScaleTargetRef.APIVersion = "autoscaling/v2", "HorizontalPodAutoscaler", "", ""
+		value, err := json.Marshal(h)
+		if err != nil {
+			return err
+		}
+		return s.Overwrite(s.t.Context(), "/registry/horizontalpodautoscalers/default/"+name, revision, value)
+	})
 }
 
 // controllerSays waits for kube-controller-manager's verdict on an HPA.
@@ -52,16 +71,19 @@ func TestAWrongAPIVersionIsNamedWithTheRightOne(t *testing.T) {
 	s := twoWorkers(t)
 	s.serveMetrics(func(string, int) string { return "5m" })
 	s.autoscaled("retired", "cpu: 100m", "apiVersion: extensions/v1beta1, kind: Deployment, name: retired")
-	s.autoscaled("core", "cpu: 100m", "apiVersion: v1, kind: Deployment, name: core")
+	s.autoscaled("empty", "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: empty")
+	s.dropAPIVersion("empty")
 	s.autoscaled("beta", "cpu: 100m", "apiVersion: apps/v1beta2, kind: Deployment, name: beta")
 	s.controllerSays("retired", "no matches for kind")
-	s.controllerSays("core", "no matches for kind")
+	s.controllerSays("empty", "no matches for kind")
 	s.controllerSays("beta", "ValidMetricFound")
 	s.paste(s.doctor().want("hpa-targets", "fail",
 		`default/retired cannot find Deployment retired: its scaleTargetRef has apiVersion "extensions/v1beta1", and Deployment is served in apps/v1`,
-		`no matches for kind "Deployment" in group "extensions"`, `default/core cannot find`, `default/beta has apiVersion "apps/v1beta2"`))
+		`no matches for kind "Deployment" in group "extensions"`,
+		`default/empty cannot find Deployment empty: its scaleTargetRef has apiVersion ""`, `in group ""`,
+		`default/beta has apiVersion "apps/v1beta2"`))
 	s.controllerSays("retired", "ValidMetricFound")
-	s.controllerSays("core", "ValidMetricFound")
+	s.controllerSays("empty", "ValidMetricFound")
 	s.doctor().want("hpa-targets", "ok", "3 HorizontalPodAutoscalers")
 }
 
