@@ -24,7 +24,8 @@ type Kubernetes interface {
 	WriteJournal(ctx context.Context, data, version string) (JournalRecord, error)
 
 	SetProviderID(ctx context.Context, node Node, providerID string) error
-	// HandBack removes cluster-autoscaler's deletion taint, and the cordon if asked.
+	// HandBack removes cluster-autoscaler's deletion taint, and the cordon if
+	// asked. A taint set after the call began is a new removal's, and stays.
 	HandBack(ctx context.Context, node Node, uncordon bool) error
 	// Keep stops cluster-autoscaler from picking the Node. An empty reason undoes it.
 	Keep(ctx context.Context, node Node, reason string) error

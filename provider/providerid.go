@@ -30,8 +30,8 @@ func parseProviderID(providerID string) (vmID string, kind idKind) {
 	if isUUID(providerID) {
 		return strings.ToLower(providerID), idVM
 	}
-	scheme, path, _ := strings.Cut(providerID, "://")
-	if scheme != "external-cloudstack" && scheme != "cloudstack" {
+	scheme, path, found := strings.Cut(providerID, "://")
+	if !found || scheme != "external-cloudstack" && scheme != "cloudstack" {
 		return "", idForeign
 	}
 	if strings.Trim(path, "/") == "" {

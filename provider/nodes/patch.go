@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -58,6 +59,7 @@ func (c *Client) Keep(ctx context.Context, node provider.Node, reason string) er
 // HandBack names the resourceVersion that it read, since a patch can only
 // replace the taints as a whole.
 func (c *Client) HandBack(ctx context.Context, node provider.Node, uncordon bool) error {
+	began := time.Now()
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		live, err := c.api.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || err == nil && string(live.UID) != node.UID {
@@ -65,6 +67,9 @@ func (c *Client) HandBack(ctx context.Context, node provider.Node, uncordon bool
 		}
 		if err != nil {
 			return err
+		}
+		if at := FromAPI(live).TaintedAt; at.After(began) && !at.After(time.Now()) {
+			return nil
 		}
 		taints := slices.DeleteFunc(live.Spec.Taints, func(t corev1.Taint) bool { return t.Key == deletionTaint })
 		var patch nodePatch

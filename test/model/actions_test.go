@@ -147,7 +147,7 @@ func (h *history) breakHTTP() {
 
 func (h *history) breakKubernetes() {
 	n := world.Network{
-		Latency: pick(h, 0, 20*time.Millisecond, 2*time.Second), WatchLag: pick(h, 0, 200*time.Millisecond, 4*time.Second),
+		Latency: pick(h, 0, 20*time.Millisecond, 2*time.Second, 15*time.Second), WatchLag: pick(h, 0, 200*time.Millisecond, 4*time.Second),
 		Refuse: pick(h, 0, 0, 1, 5), Lose: pick(h, 0, 1, 2),
 	}
 	h.Log.Notef("Kubernetes link %+v", n)

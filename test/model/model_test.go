@@ -108,7 +108,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
 		h.t, h.World, w.Kube.BeforeDelete = t, w, h.noteDeletion
 		h.providers = []*world.Process{w.Start()}
-		if h.oneIn(4) {
+		if h.oneIn(3) {
 			h.providers = append(h.providers, w.Start())
 		}
 		for range 10 + h.dice.IntN(30) {
@@ -151,6 +151,7 @@ func (h *history) drawWorld() world.Options {
 		cluster.EtcdNodes, cluster.ExternalNodes = pick(h, 0, 1), pick(h, 0, 0, 1)
 		if h.oneIn(2) {
 			cluster.ControlOffering, cluster.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 8}
+			cluster.Offering.CPUs = pick(h, 2, 16)
 		}
 	}
 	if h.oneIn(3) {

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -155,6 +156,9 @@ func (h *history) meddledWith(job sim.Job) bool {
 	})
 }
 
+// unseenLimit matches the refusals that only trying can reveal.
+var unseenLimit = regexp.MustCompile(`unable to provision node VM|Resource limits prevent|Maximum cluster size`)
+
 func (h *history) checkEndedJobs(jobs []sim.Job) {
 	for i, j := range jobs {
 		if j.Outcome == sim.Pending || h.audited[j.ID] {
@@ -164,6 +168,9 @@ func (h *history) checkEndedJobs(jobs []sim.Job) {
 		h.tally.add(added, len(j.Added))
 		if j.Outcome != sim.Succeeded {
 			h.tally.add(jobFailed, 1)
+		}
+		if h.gentle && j.Outcome != sim.Succeeded && (len(j.Added) > 0 || !unseenLimit.MatchString(j.Error)) {
+			h.failf("job %s was doomed: %s", j.ID, j.Error)
 		}
 		if len(j.Resized) > 0 || j.Request.Autoscaling != nil {
 			h.failf("job %s resized VMs or touched the autoscaling switch: %+v", j.ID, j)

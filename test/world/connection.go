@@ -161,9 +161,12 @@ func (c *connection) SetProviderID(ctx context.Context, node provider.Node, prov
 }
 
 func (c *connection) HandBack(ctx context.Context, node provider.Node, uncordon bool) error {
+	began := time.Now()
 	return c.patch(ctx, node, func(n *provider.Node) {
-		untaint(n)
-		n.Cordoned = n.Cordoned && !uncordon
+		if !n.TaintedAt.After(began) {
+			untaint(n)
+			n.Cordoned = n.Cordoned && !uncordon
+		}
 	})
 }
 
