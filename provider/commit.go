@@ -23,7 +23,11 @@ func (p *Provider) commit(ctx context.Context, change func(*state) error) (*stat
 	defer release()
 
 	for range commitAttempts {
-		s := newState(p.snapshot(), p.cfg, time.Now().UTC())
+		// Only a write can show that writing works again.
+		o := p.snapshot()
+		probing := o.writeErr != nil
+		o.writeErr = nil
+		s := newState(o, p.cfg, time.Now().UTC())
 		if err := s.missing(); err != nil {
 			return nil, err
 		}
@@ -34,7 +38,7 @@ func (p *Provider) commit(ctx context.Context, change func(*state) error) (*stat
 			return nil, err
 		}
 		s.journal.Cluster = s.fleet.cluster.ID
-		err := p.store(ctx, s)
+		err := p.store(ctx, s, probing)
 		if err == nil {
 			p.announce(s)
 			return s, nil
@@ -70,17 +74,18 @@ func (p *Provider) takeTurn(ctx context.Context) (release func(), err error) {
 	}
 }
 
-func (p *Provider) store(ctx context.Context, s *state) error {
+func (p *Provider) store(ctx context.Context, s *state, evenUnchanged bool) error {
 	data, err := s.journal.encode()
-	if err != nil || data == s.record.Data {
+	if err != nil || data == s.record.Data && !evenUnchanged {
 		return err
 	}
 	record, err := p.kube.WriteJournal(ctx, data, s.record.Version)
-	if err != nil {
-		return err
+	if err == nil {
+		p.observe(func(o *observed) { o.journal, o.record, o.writeErr = s.journal.clone(), record, nil })
+	} else if !errors.Is(err, ErrConflict) {
+		p.observe(func(o *observed) { o.writeErr = err })
 	}
-	p.observe(func(o *observed) { o.journal, o.record = s.journal.clone(), record })
-	return nil
+	return err
 }
 
 // fetchJournal adopts the stored journal. The caller holds the turn.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const outcomesKept = 10
@@ -63,9 +64,7 @@ func (s *state) concludeRemoval(job *job, failure string) string {
 		s.journal.Backoff = backoff{}
 		return ""
 	}
-	failures := s.journal.Backoff.Failures + 1
-	wait := min(firstRemovalBackoff<<min(max(failures-1, 0), 10), maxRemovalBackoff)
-	s.journal.Backoff = backoff{Failures: failures, Until: s.now.Add(wait)}
+	wait := s.backOffRemovals()
 	s.journal.Removals = slices.DeleteFunc(s.journal.Removals, func(r removal) bool {
 		if !slices.Contains(job.Remove, r.VM) || !remains(r.VM) {
 			return false
@@ -75,6 +74,14 @@ func (s *state) concludeRemoval(job *job, failure string) string {
 		return true
 	})
 	return failure
+}
+
+// backOffRemovals shuts the removal gate for a doubling time, which it returns.
+func (s *state) backOffRemovals() time.Duration {
+	failures := s.journal.Backoff.Failures + 1
+	wait := min(firstRemovalBackoff<<min(max(failures-1, 0), 10), maxRemovalBackoff)
+	s.journal.Backoff = backoff{Failures: failures, Until: s.now.Add(wait)}
+	return wait
 }
 
 var sizeCapText = regexp.MustCompile(`Maximum cluster size can not exceed (\d{1,6})\b`)

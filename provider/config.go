@@ -92,6 +92,8 @@ const (
 	// is absolute: a call that arrived after someone else's growth would shrink
 	// the cluster.
 	callLife = time.Minute
+	// inspectionTime is the part of callLife after which no further Node is inspected.
+	inspectionTime = callLife / 4
 	// expiryMargin allows for a call that was verified just before it expired,
 	// and for management servers whose clocks differ.
 	expiryMargin = 30 * time.Second

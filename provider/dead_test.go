@@ -6,6 +6,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/world"
 )
 
 func replacing(least int) func(*provider.Config) {
@@ -89,5 +90,18 @@ func TestADeadOnlyWorkerStays(t *testing.T) {
 		s.wantGroup(1, 1, 1)
 		s.wantError(s.p.Remove(s.node(0)), provider.ErrRefused, "must keep 1 worker")
 		s.wantGate("ready-count", "Reboot its VM")
+	})
+}
+
+func TestADeadWorkerWhosePodsCannotBeDeletedHoldsUpNoOther(t *testing.T) {
+	play(t, configured(3, replacing(1)), func(s *scene) {
+		nodes := s.WorkerNodes()
+		s.p.SetNetwork(world.Network{DenyDelete: true})
+		s.kill(nodes[0])
+		s.must(s.p.Remove(nodes[0]))
+		s.must(s.p.Remove(nodes[1]))
+		s.rest()
+		s.wantWorkers(nodes[0], nodes[2])
+		s.wantError(s.p.Remove(nodes[0]), provider.ErrRefused, "cannot be force-deleted: forbidden")
 	})
 }

@@ -22,6 +22,7 @@ const (
 	reasonGateOpened       = "GateOpened"
 	reasonStray            = "StrayWorker"
 	reasonStranger         = "UnmatchedNode"
+	reasonUnclear          = "UnclearRole"
 	reasonExternal         = "ExternalNodes"
 	reasonSilent           = "AutoscalerSilent"
 )
@@ -125,6 +126,10 @@ func (v *view) faults() map[topic]Event {
 	if strangers := v.fleet.strangers; len(strangers) > 0 {
 		add(Event{Reason: reasonStranger, Warning: true, Node: strangers[0].Node, Message: fmt.Sprintf(
 			"Node %s matches no VM and is left alone: %s (%s in all)", strangers[0].Node, strangers[0].Reason, count(len(strangers), "such Node"))})
+	}
+	if unclear := v.fleet.unclear; len(unclear) > 0 {
+		add(Event{Reason: reasonUnclear, Warning: true, Message: fmt.Sprintf(
+			"VM %s is not named as CKS names workers, so it is left alone and counts towards the maximum; give it back its name", some(unclear))})
 	}
 	for _, vm := range v.fleet.cluster.VMs {
 		if vm.External {

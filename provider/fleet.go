@@ -20,6 +20,8 @@ type fleet struct {
 	byNode    map[string]*worker
 	controls  []cloudstack.VM
 	strangers []Stranger
+	// unclear names the VMs whose role is not known. They may well be workers.
+	unclear []string
 	// members are the Nodes that match a VM of any role.
 	members []*Node
 	// unjoined are the VMs that should have a Node and have none.
@@ -95,6 +97,9 @@ func (f *fleet) add(vm cloudstack.VM, node *Node) {
 	}
 	if role == roleControl {
 		f.controls = append(f.controls, vm)
+	}
+	if role == roleUnclear {
+		f.unclear = append(f.unclear, vm.Name)
 	}
 	if role != roleWorker {
 		return

@@ -108,7 +108,7 @@ func (l *cloudLoop) poll(ctx context.Context, job *job) {
 		}
 	case kind == cloudstack.NotFound && !t.taken:
 		l.resend(ctx, job)
-	case (kind == cloudstack.Permission || kind == cloudstack.Role) && expired:
+	case isDenial(err) && expired:
 		t.verdict = &verdict{failure: "its result cannot be read: " + err.Error(), blind: true}
 	default:
 		t.slowDown(err)
@@ -150,7 +150,7 @@ func (l *cloudLoop) resend(ctx context.Context, sent *job) {
 	}
 	v := l.view.Load()
 	for _, vm := range sent.Remove {
-		if f, err := l.inspect(ctx, v, vm); err != nil || f.untainted || f.blocked != "" || len(f.corpses) > 0 {
+		if f, err := l.inspect(ctx, v, vm); err != nil || !f.goes() {
 			return
 		}
 	}

@@ -61,12 +61,14 @@ func shutToAll(name GateName, reason string) *Gate {
 }
 
 func (s *state) journalGate() *Gate {
-	err := s.unusableJournal()
-	if err == nil {
-		return nil
+	if err := s.unusableJournal(); err != nil {
+		return shutToAll(gateJournal, fmt.Sprintf("the journal cannot be read: %v. Nothing is changed and the journal is left as it is; "+
+			"run the release that wrote it, or delete ConfigMap cks-autoscaler-journal once no scale job is running", err))
 	}
-	return shutToAll(gateJournal, fmt.Sprintf("the journal cannot be read: %v. Nothing is changed and the journal is left as it is; "+
-		"run the release that wrote it, or delete ConfigMap cks-autoscaler-journal once no scale job is running", err))
+	if s.writeErr != nil {
+		return shutToAll(gateJournal, fmt.Sprintf("the journal cannot be written: %v; check --namespace and the ServiceAccount's rights", s.writeErr))
+	}
+	return nil
 }
 
 func (s *state) pausedGate() *Gate {
@@ -255,6 +257,6 @@ func (s *state) removalBackoffGate() *Gate {
 	}
 	return &Gate{
 		Name: gateRemovalBackoff, Removal: true,
-		Reason: "the last removal job failed, so no worker is removed before " + s.journal.Backoff.Until.Format(time.RFC3339),
+		Reason: "the last removal failed, as its RemovalHandedBack Event explains, so no worker is removed before " + s.journal.Backoff.Until.Format(time.RFC3339),
 	}
 }

@@ -95,10 +95,10 @@ func TestTheStepFollowsWhatIsKnownOfTheQuota(t *testing.T) {
 func TestEachResourceOfTheQuotaGrantsWhatFitsAndFailsTheRest(t *testing.T) {
 	// Two VMs exist, and each quota has room for one more and a little.
 	for resource, quota := range map[string]sim.Resources{
-		"VMs": {VMs: 3}, "CPUs": {CPUs: 7}, "memory": {MemoryMB: 4*4096 - 1}, "volumes": {Volumes: 3}, "primary storage": {PrimaryStorageGB: 31},
+		"VMs": {VMs: 3}, "CPUs": {CPUs: 7}, "memory": {MemoryMB: 4*4096 - 1}, "volumes": {Volumes: 3}, "primary storage": {PrimaryStorageGB: 31}, "GPUs": {GPUs: 7},
 	} {
 		t.Run(resource, func(t *testing.T) {
-			play(t, world.Options{Cloud: sim.Config{Version: "4.20.1", Quota: quota}}, func(s *scene) {
+			play(t, world.Options{Cloud: sim.Config{Version: "4.22.0", Quota: quota}, Cluster: sim.ClusterSpec{Offering: sim.Offering{GPUs: 2}}}, func(s *scene) {
 				s.must(s.p.Grow(3))
 				s.rest()
 				s.wantJobs("+1")
@@ -112,6 +112,32 @@ func TestEachResourceOfTheQuotaGrantsWhatFitsAndFailsTheRest(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFailedReadOfTheQuotaAddsOneWhateverTheStep(t *testing.T) {
+	for _, command := range []string{"listAccounts", "listVirtualMachines", "listVolumes"} {
+		for _, kind := range []sim.FaultKind{sim.EmptyList, sim.Internal} {
+			t.Run(command+" "+string(kind), func(t *testing.T) {
+				cloud := sim.Config{Version: "4.20.1", Quota: sim.Resources{CPUs: 100, PrimaryStorageGB: 1000}}
+				play(t, world.Options{Cloud: cloud, Provider: func(c *provider.Config) { c.MaxGrowStep = 3 }}, func(s *scene) {
+					s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: command, Kind: kind, Times: sim.Forever})
+					s.must(s.p.Grow(2))
+					s.rest()
+					s.wantJobs("+1", "+1")
+				})
+			})
+		}
+	}
+}
+
+func TestARenamedWorkerIsLeftAloneAndCountsTowardsTheMaximum(t *testing.T) {
+	play(t, workers(3), func(s *scene) {
+		s.must(s.Cluster.RenameVM(s.Cluster.Workers()[0].ID, "keep-me"))
+		s.relist()
+		s.wantGroup(1, 2, 7)
+		s.wantClaimed(s.Kube.Ref(s.node(0)), false)
+		s.wantEvent("UnclearRole", "keep-me")
+	})
 }
 
 func TestAnUnreadableQuotaThatRunsOutLeavesAnAlertThatHeals(t *testing.T) {

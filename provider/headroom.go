@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ type Headroom struct {
 	// Unknown lists the resources whose limit, or whose use by a worker, could
 	// not be read.
 	Unknown []string
+	// denied says that the role is why, and no fault that may pass.
+	denied bool
 }
 
 // ReadHeadroom asks CloudStack for the cluster's headroom. With an error it
@@ -42,7 +45,18 @@ func readHeadroom(ctx context.Context, cloud Cloud, f *fleet) (Headroom, machine
 	if disk == 0 && sample != nil && quota.StorageGiB.Known && !quota.StorageGiB.Unlimited {
 		disk, diskErr = cloud.RootDiskGiB(ctx, f.cluster, sample.vm.ID)
 	}
-	return headroomIn(quota, m.worker, disk), m, errors.Join(quotaErr, m.err, diskErr)
+	// Before 4.21 there is no limit on GPUs.
+	if m.worker.GPUs == 0 || !f.cluster.PerRole {
+		quota.GPUs = cloudstack.Available{Known: true, Unlimited: true}
+	}
+	headroom := headroomIn(quota, m.worker, disk)
+	headroom.denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, diskErr))
+	return headroom, m, errors.Join(quotaErr, m.err, diskErr)
+}
+
+func isDenial(err error) bool {
+	kind := cloudstack.KindOf(err)
+	return kind == cloudstack.Role || kind == cloudstack.Permission
 }
 
 func headroomIn(quota cloudstack.Quota, worker cloudstack.Machine, rootDiskGiB int) Headroom {
@@ -57,6 +71,7 @@ func headroomIn(quota cloudstack.Quota, worker cloudstack.Machine, rootDiskGiB i
 		{"memory", quota.MemoryMiB, worker.MemoryMiB},
 		{"volumes", quota.Volumes, 1},
 		{"primary storage", quota.StorageGiB, rootDiskGiB},
+		{"GPUs", quota.GPUs, worker.GPUs},
 	} {
 		switch {
 		case r.available.Known && r.available.Unlimited:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // finding is what an inspection means for a worker's removal.
@@ -15,7 +16,12 @@ type finding struct {
 	// corpses are the Terminating pods of a dead worker. They must be
 	// force-deleted before the job, and do not count as blocking.
 	corpses []Pod
+	// unburied is why they could not be, which waiting would not change.
+	unburied string
 }
+
+// goes says that nothing stands in the way of the removal.
+func (f finding) goes() bool { return f.blocked == "" && !f.untainted && len(f.corpses) == 0 }
 
 func (s *state) judge(w *worker, in Inspection) finding {
 	if in.Node == nil || in.Node.UID != w.node.UID {
@@ -24,6 +30,9 @@ func (s *state) judge(w *worker, in Inspection) finding {
 	f := finding{untainted: !in.Node.Tainted}
 	if w.misnamed() {
 		f.blocked = s.keptBecause(w, false)
+	}
+	if in.Node.Protected && in.Node.Kept == "" {
+		f.blocked = "someone has annotated it with scale-down-disabled"
 	}
 	for _, pod := range in.Pods {
 		var problem string
@@ -68,11 +77,12 @@ func (p *Provider) inspect(ctx context.Context, v *view, vmID string) (finding, 
 // the journal those that cannot go, and returns the VMs that can.
 func (p *Provider) clearRemovals(ctx context.Context, v *view) (map[string]bool, error) {
 	cleared, findings := map[string]bool{}, map[string]finding{}
-	deadSeen := false
+	deadSeen, began := false, time.Now()
 	for _, r := range v.journal.Removals {
 		w := v.fleet.byVM[r.VM]
 		dead := w != nil && v.dead(w)
-		if len(cleared) == maxJobWorkers || dead && deadSeen {
+		// Those left out go with a later job. The blocked are watched by reinspect.
+		if len(cleared) == maxJobWorkers || time.Since(began) > inspectionTime || dead && deadSeen || r.Blocked != "" {
 			continue
 		}
 		f, err := p.inspect(ctx, v, r.VM)
@@ -85,7 +95,7 @@ func (p *Provider) clearRemovals(ctx context.Context, v *view) (map[string]bool,
 			}
 		}
 		findings[r.VM] = f
-		if f.blocked == "" && !f.untainted {
+		if f.goes() {
 			cleared[r.VM], deadSeen = true, deadSeen || dead
 		}
 	}
@@ -99,11 +109,11 @@ func (p *Provider) clearRemovals(ctx context.Context, v *view) (map[string]bool,
 // bury force-deletes a dead worker's Terminating pods and inspects it again.
 func (p *Provider) bury(ctx context.Context, v *view, r removal, corpses []Pod) (finding, error) {
 	if v.fleet.joined < 2 || v.fleet.cluster.Size < 2 {
-		return finding{blocked: "it is the only worker, which CKS cannot remove"}, nil
+		return finding{corpses: corpses, unburied: "it is the only worker, which CKS cannot remove"}, nil
 	}
 	for _, pod := range corpses {
 		if err := p.kube.ForceDelete(ctx, pod); err != nil {
-			return finding{}, fmt.Errorf("force-deleting pod %s/%s: %w", pod.Namespace, pod.Name, err)
+			return finding{corpses: corpses, unburied: fmt.Sprintf("pod %s/%s cannot be force-deleted: %v", pod.Namespace, pod.Name, err)}, nil
 		}
 	}
 	f, err := p.inspect(ctx, v, r.VM)
@@ -114,7 +124,7 @@ func (p *Provider) bury(ctx context.Context, v *view, r removal, corpses []Pod) 
 		})
 	}
 	if len(f.corpses) > 0 {
-		f.blocked = fmt.Sprintf("pod %s/%s outlived a forced deletion", f.corpses[0].Namespace, f.corpses[0].Name)
+		f.unburied = fmt.Sprintf("pod %s/%s outlived a forced deletion", f.corpses[0].Namespace, f.corpses[0].Name)
 	}
 	return f, err
 }
@@ -127,10 +137,16 @@ func (s *state) noteFindings(findings map[string]finding) {
 		}
 	}
 	j.Removals = slices.DeleteFunc(j.Removals, func(r removal) bool {
-		withdrawn := findings[r.VM].untainted && !j.inJob(r.VM)
-		if withdrawn {
+		switch f := findings[r.VM]; {
+		case j.inJob(r.VM):
+			return false
+		case f.untainted:
 			s.withdraw(r)
+		case f.unburied != "":
+			s.handBack(r, hold{Reason: f.unburied, Until: s.now.Add(firstRemovalBackoff)})
+		default:
+			return false
 		}
-		return withdrawn
+		return true
 	})
 }

@@ -89,22 +89,23 @@ func (s *state) planGrowth(next *job, headroom Headroom) {
 
 func (s *state) maximumFailure() Failure {
 	message := fmt.Sprintf("the maximum is %d workers, strays and waiting removals included", s.limits().Max)
-	if s.maxWorkerVMs() < s.limits().Max {
+	if s.maxWorkerVMs()+len(s.fleet.unclear) < s.limits().Max {
 		message = fmt.Sprintf("CloudStack's cloud.kubernetes.cluster.max.size allows %d nodes, control nodes included", s.journal.SizeCap.Nodes)
 	}
 	return Failure{Code: codeMaximum, Message: message, OutOfResources: true}
 }
 
 // growStep is one VM while the quota is unknown: a refusal of a job's first VM
-// changes nothing, whereas a refusal of its second wedges the cluster.
+// changes nothing, whereas a refusal of its second wedges the cluster. An
+// operator can vouch for a quota that the role hides, but not for a failed read.
 func (s *state) growStep(headroom Headroom) int {
 	switch {
-	case s.cfg.MaxGrowStep > 0:
-		return s.cfg.MaxGrowStep
-	case len(headroom.Unknown) > 0:
-		return 1
+	case len(headroom.Unknown) == 0:
+		return cmp.Or(s.cfg.MaxGrowStep, defaultGrowStep)
+	case headroom.denied:
+		return cmp.Or(s.cfg.MaxGrowStep, 1)
 	}
-	return defaultGrowStep
+	return 1
 }
 
 func (s *state) planRemoval(next *job, cleared map[string]bool) {

@@ -161,8 +161,10 @@ func TestHandingBackLeavesTheOperatorsOwnCordonAndProtection(t *testing.T) {
 		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepDeleteNode})
 		s.Kube.Edit(s.node(0), func(n *provider.Node) { n.Cordoned = true })
 		s.must(s.p.Remove(s.node(0)))
+		s.Pass(3 * time.Second)
 		s.Kube.Edit(s.node(0), func(n *provider.Node) { n.Protected = true })
 		s.Pass(time.Hour)
+		s.wantJobs("-0 failed")
 		if node := s.kubeNode(s.node(0)); node.Tainted || !node.Cordoned || !node.Protected {
 			s.t.Errorf("the Node is %+v", node)
 		}
@@ -180,4 +182,58 @@ func TestAStrayIsReportedCountedAndLeftAlone(t *testing.T) {
 			s.t.Errorf("the instances are %q", ids)
 		}
 	})
+}
+
+func TestAnOperatorsProtectionSavesARemovalThatWaits(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.must(s.p.Grow(1))
+		s.Pass(10 * time.Second)
+		s.must(s.p.Remove(s.node(0)))
+		s.Kube.Edit(s.node(0), func(n *provider.Node) { n.Protected = true })
+		s.rest()
+		s.wantJobs("+1")
+		s.wantSchedulable(s.node(0))
+	})
+}
+
+func TestASlowAPIServerSplitsABatchAndStopsNothing(t *testing.T) {
+	play(t, workers(22), func(s *scene) {
+		for _, node := range s.WorkerNodes()[2:] {
+			s.must(s.p.Remove(node))
+		}
+		s.p.SetNetwork(world.Network{Latency: 3100 * time.Millisecond})
+		s.rest()
+		s.wantCluster(sim.Running, 2)
+	})
+}
+
+// cluster-autoscaler drains whenever the target is above the minimum.
+func TestNoDrainIsInvitedThatWouldOnlyBeHandedBack(t *testing.T) {
+	for name, spoil := range map[string]func(*scene){
+		"no job can be prepared": func(s *scene) {
+			s.Cloud.Update(func(c *sim.Config) { c.Deny = []string{"listVirtualMachines"} })
+			s.must(s.p.Remove(s.node(0)))
+			s.rest()
+		},
+		"CKS records one worker": func(s *scene) { s.Cluster.ForceSize(1) },
+		"strays take the room above the minimum": func(s *scene) {
+			s.Cluster.ForceLimits(3, 4)
+			s.Cluster.AddStray()
+			s.Cluster.AddStray()
+		},
+		"the journal cannot be written": func(s *scene) {
+			s.p.SetNetwork(world.Network{DenyJournal: true})
+			s.wantError(s.p.Remove(s.node(0)), provider.ErrUnavailable, "forbidden")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, workers(3), func(s *scene) {
+				spoil(s)
+				s.relist()
+				if g, _ := s.p.Group(); g.Min != 3 || g.Target != 3 || g.Max < g.Min {
+					s.t.Errorf("the group is %+v", g)
+				}
+			})
+		})
+	}
 }

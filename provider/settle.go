@@ -162,7 +162,7 @@ func (s *state) expireRemovals(gate *Gate) {
 		s.withdraw(r)
 		return true
 	})
-	kept := s.journal.Removals[:0]
+	kept, thwarted := s.journal.Removals[:0], false
 	for _, r := range s.journal.Removals {
 		reason, blocked := s.holding(gate), false
 		if reason == "" {
@@ -170,11 +170,16 @@ func (s *state) expireRemovals(gate *Gate) {
 		}
 		if !s.journal.inJob(r.VM) && s.heldTooLong(&r.HeldSince, reason) {
 			s.handBack(r, hold{Reason: reason, Blocked: blocked})
+			thwarted = thwarted || gate == nil && !blocked
 			continue
 		}
 		kept = append(kept, r)
 	}
 	s.journal.Removals = kept
+	// No gate shows an obstacle, so cluster-autoscaler would drain the next Node.
+	if thwarted {
+		s.backOffRemovals()
+	}
 }
 
 // fail marks placeholders as failed. They stay in the target until

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
@@ -67,6 +68,9 @@ func (l *cloudLoop) prepare(ctx context.Context, v *view, kind JobKind) (groundw
 	}
 	if kind == JobRemove && shutTo(JobRemove, v.shut) == nil {
 		g.cleared, err = l.clearRemovals(ctx, v)
+	}
+	if err == nil && g.expires.Sub(l.cloud.Now()) < inspectionTime {
+		err = errors.New("the Kubernetes API answers too slowly for a call that is valid for a minute")
 	}
 	return g, err
 }

@@ -35,6 +35,8 @@ type observed struct {
 	// journalErr is why the journal could not be fetched; journalFault, why what
 	// was fetched cannot be used.
 	journalErr, journalFault error
+	// writeErr is why the last write of the journal failed.
+	writeErr error
 }
 
 // missing says which of the three sources has not arrived yet.
@@ -131,7 +133,7 @@ func (s *state) maxWorkerVMs() int {
 		}
 		most = min(most, s.journal.SizeCap.Nodes-s.fleet.cluster.ControlNodes-external)
 	}
-	return most
+	return most - len(s.fleet.unclear)
 }
 
 // observe changes what is known, makes the next view and wakes the loops.

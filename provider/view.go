@@ -48,7 +48,7 @@ func (v *view) pinnedGroup() Group {
 	// cluster-autoscaler drains while the target is above the minimum, but a
 	// placeholder cannot stand in for a worker that must remain.
 	live := len(v.journal.live())
-	g.Min = max(g.Min, min(g.Min, v.staying())+live)
+	g.Min = max(g.Min, min(max(g.Min, v.recordedFloor()), v.staying())+live)
 	// It deletes failed placeholders in mid-loop, and would order them again to
 	// meet a minimum that counted them.
 	lasting := v.staying() + live
@@ -60,8 +60,19 @@ func (v *view) pinnedGroup() Group {
 	} else if v.dipping() && v.healthyProtected() {
 		g.Min = lasting - 1
 	}
+	// A maximum below the minimum would drag that down, and invite drains.
+	g.Max = max(g.Max, min(g.Min, g.Target))
 	g.Min = min(g.Min, g.Max)
 	return g
+}
+
+// recordedFloor is how many workers must remain because CKS lowers its size with
+// each removal and refuses to reach zero. It exceeds one after a failed growth.
+func (s *state) recordedFloor() int {
+	if s.journal.Job != nil {
+		return 1
+	}
+	return s.fleet.joined - s.fleet.cluster.Size + 1
 }
 
 // maxTarget leaves room for the strays, which count towards the maximum but

@@ -63,7 +63,7 @@ func adviseOnGate(namespace string, found finding, g provider.Gate, workers []pr
 	case "cluster-state", "stuck", "missing-vms", "stopped-vm", "unmanaged":
 		return found.fix("See cluster-state above.")
 	case "journal":
-		return found.fix(see("The journal cannot be read"))
+		return found.fix(see("The journal is unusable"))
 	case "stale-listing":
 		return found.fix(see("CloudStack cannot be reached"))
 	case "removal-backoff":

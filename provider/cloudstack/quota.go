@@ -7,7 +7,7 @@ import (
 )
 
 // Quota is what a cluster's owner may still use. Domain limits do not show in it.
-type Quota struct{ VMs, CPUs, MemoryMiB, Volumes, StorageGiB Available }
+type Quota struct{ VMs, CPUs, MemoryMiB, Volumes, StorageGiB, GPUs Available }
 
 // Available is the room left under one limit.
 type Available struct {
@@ -38,7 +38,7 @@ func (c *Client) Quota(ctx context.Context, cluster Cluster) (Quota, error) {
 		if o.owns(cluster) {
 			return Quota{
 				VMs: Available(o.VMs), CPUs: Available(o.CPUs), MemoryMiB: Available(o.Memory),
-				Volumes: Available(o.Volumes), StorageGiB: Available(o.Storage),
+				Volumes: Available(o.Volumes), StorageGiB: Available(o.Storage), GPUs: Available(o.GPUs),
 			}, nil
 		}
 	}
@@ -55,6 +55,7 @@ type owner struct {
 	Memory   room `json:"memoryavailable"`
 	Volumes  room `json:"volumeavailable"`
 	Storage  room `json:"primarystorageavailable"`
+	GPUs     room `json:"gpuavailable"`
 }
 
 func decodeOwner(d *decoder) (owner, error) {

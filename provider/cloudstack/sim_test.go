@@ -126,6 +126,9 @@ func TestEveryReleaseGivesTheQuotaUnlessTheRoleForbidsIt(t *testing.T) {
 		cluster := s.listing(t)
 		left := func(amount int64) Available { return Available{Known: true, Amount: amount} }
 		want := Quota{VMs: left(3), CPUs: left(0), MemoryMiB: left(2048), Volumes: left(7), StorageGiB: Available{Known: true, Unlimited: true}}
+		if cluster.PerRole {
+			want.GPUs = want.StorageGiB
+		}
 		if got, err := s.Quota(t.Context(), cluster); err != nil || got != want {
 			t.Errorf("got %+v, %v, want %+v", got, err, want)
 		}

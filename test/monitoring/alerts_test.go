@@ -47,7 +47,7 @@ func scenarios() []scenario {
 		}, "CloudStackUnreachable", 10},
 		{"a stale listing", func(e *exporter) { e.status.Problem = "stale"; e.shut("stale-listing") }, "CloudStackUnreachable", 10},
 		{"a long sync interval", func(e *exporter) { e.status.Cluster.ListedAt = time.Now().Add(-time.Hour) }, "", 0},
-		{"an unreadable journal", func(e *exporter) { e.shut("journal") }, "JournalUnreadable", 5},
+		{"an unreadable journal", func(e *exporter) { e.shut("journal") }, "JournalUnusable", 5},
 		{"a pause", func(e *exporter) { e.status.Paused = true; e.shut("paused") }, "", 0},
 		{"a dry run", func(e *exporter) { e.shut("dry-run") }, "", 0},
 		{"Alert", func(e *exporter) { e.status.Cluster.State = "Alert"; e.shut("cluster-state") }, "ClusterInAlert", 5},

@@ -118,6 +118,11 @@ func (k *Cluster) StartVM(id string) error {
 	})
 }
 
+// RenameVM changes a VM's name and leaves its Node's.
+func (k *Cluster) RenameVM(id, name string) error {
+	return k.changeVM(id, func(m *machine) { m.change(func() { m.Name = name }) })
+}
+
 // DestroyVM expunges a VM behind CKS's back: size and the Node stay.
 func (k *Cluster) DestroyVM(id string) error {
 	return k.changeVM(id, func(m *machine) {

@@ -79,6 +79,7 @@ const (
 // Resources is an amount of each thing that a quota limits.
 type Resources struct {
 	VMs, CPUs, MemoryMB, Volumes, PrimaryStorageGB int
+	GPUs                                           int // 4.21 and later
 }
 
 // Timing holds how long each step takes. A zero step takes no time, and a zero

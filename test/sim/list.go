@@ -139,9 +139,9 @@ func (c *Cloud) listAccounts(r *request) func(*document) {
 		d.text("domainid", c.domainID)
 		d.text("domain", domainName)
 		if r.wants("resource") && c.cfg.Project {
-			renderQuota(d, Resources{20, 40, 40960, 20, 200}, Resources{})
+			c.renderQuota(d, Resources{20, 40, 40960, 20, 200, 20}, Resources{})
 		} else if r.wants("resource") {
-			renderQuota(d, c.cfg.Quota, c.usage())
+			c.renderQuota(d, c.cfg.Quota, c.usage())
 		}
 		d.text("state", "enabled")
 		d.close('}')
@@ -161,7 +161,7 @@ func (c *Cloud) listProjects(r *request) func(*document) {
 		d.text("domain", domainName)
 		d.text("state", "Active")
 		if r.wants("resource") {
-			renderQuota(d, c.cfg.Quota, c.usage())
+			c.renderQuota(d, c.cfg.Quota, c.usage())
 		}
 		d.close('}')
 	})
@@ -177,8 +177,8 @@ func (c *Cloud) listCapabilities(*request) func(*document) {
 }
 
 // renderQuota writes limits as strings and totals as numbers, as the server does.
-func renderQuota(d *document, limits, usage Resources) {
-	for i, resource := range resourceTypes {
+func (c *Cloud) renderQuota(d *document, limits, usage Resources) {
+	for i, resource := range resourceTypes[:c.knownTypes()] {
 		limit, available, used := "Unlimited", "Unlimited", usage.amounts()[i]
 		if n := limits.amounts()[i]; n > 0 {
 			limit, available = strconv.Itoa(n), strconv.Itoa(n-used)

@@ -3,19 +3,27 @@ package sim
 import "fmt"
 
 func (r Resources) plus(n int, o Offering) Resources {
-	return Resources{r.VMs + n, r.CPUs + n*o.CPUs, r.MemoryMB + n*o.MemoryMB, r.Volumes + n, r.PrimaryStorageGB + n*o.RootDiskGB}
+	return Resources{r.VMs + n, r.CPUs + n*o.CPUs, r.MemoryMB + n*o.MemoryMB, r.Volumes + n, r.PrimaryStorageGB + n*o.RootDiskGB, r.GPUs + n*o.GPUs}
 }
 
 // resourceTypes names the amounts, as errors and as replies spell them.
 var resourceTypes = [...]struct{ name, field string }{
-	{"user_vm", "vm"}, {"cpu", "cpu"}, {"memory", "memory"}, {"volume", "volume"}, {"primary_storage", "primarystorage"},
+	{"user_vm", "vm"}, {"cpu", "cpu"}, {"memory", "memory"}, {"volume", "volume"}, {"primary_storage", "primarystorage"}, {"gpu", "gpu"},
 }
 
 // computeTypes is how many of resourceTypes 4.22.1 checks before a job starts.
 const computeTypes = 3
 
+// knownTypes is how many of resourceTypes the release has.
+func (c *Cloud) knownTypes() int {
+	if c.release.hasGPUCards() {
+		return len(resourceTypes)
+	}
+	return len(resourceTypes) - 1
+}
+
 func (r Resources) amounts() [len(resourceTypes)]int {
-	return [...]int{r.VMs, r.CPUs, r.MemoryMB, r.Volumes, r.PrimaryStorageGB}
+	return [...]int{r.VMs, r.CPUs, r.MemoryMB, r.Volumes, r.PrimaryStorageGB, r.GPUs}
 }
 
 // Usage is what counts against the quota now: every VM, and Config.OtherUsage.
@@ -27,7 +35,7 @@ func (c *Cloud) Usage() Resources {
 
 func (c *Cloud) usage() Resources {
 	a, b := c.used, c.cfg.OtherUsage
-	return Resources{a.VMs + b.VMs, a.CPUs + b.CPUs, a.MemoryMB + b.MemoryMB, a.Volumes + b.Volumes, a.PrimaryStorageGB + b.PrimaryStorageGB}
+	return Resources{a.VMs + b.VMs, a.CPUs + b.CPUs, a.MemoryMB + b.MemoryMB, a.Volumes + b.Volumes, a.PrimaryStorageGB + b.PrimaryStorageGB, a.GPUs + b.GPUs}
 }
 
 // checkQuota tries n more VMs against the first types of resourceTypes.
@@ -40,7 +48,7 @@ func (c *Cloud) checkQuota(n int, o Offering, types int) error {
 		owner = "Project Name = " + projectName
 	}
 	used, wanted := c.usage().amounts(), Resources{}.plus(n, o).amounts()
-	for i, resource := range resourceTypes[:types] {
+	for i, resource := range resourceTypes[:min(types, c.knownTypes())] {
 		if limit := c.cfg.Quota.amounts()[i]; limit > 0 && used[i]+wanted[i] > limit {
 			return fmt.Errorf("Maximum amount of resources of Type = '%s', tag = 'null' for %s in Domain Id = 2 is exceeded: "+
 				"Account Resource Limit = %d, Current Account Resource Amount = %d, Current Account Resource Reservation = 0, Requested Resource Amount = %d.",

@@ -18,9 +18,14 @@ type Network struct {
 	// The next Refuse calls fail with no effect; then Lose calls take effect and
 	// lose their replies.
 	Refuse, Lose int
+	// These forbid writing the journal and deleting pods, as a short role would.
+	DenyJournal, DenyDelete bool
 }
 
-var errNetwork = errors.New("the connection to the API server broke")
+var (
+	errNetwork   = errors.New("the connection to the API server broke")
+	errForbidden = errors.New("forbidden")
+)
 
 // snapshot is what a watch delivers.
 type snapshot struct {
@@ -49,10 +54,7 @@ func (k *Kube) connect(p *Process) *connection {
 }
 
 func (c *connection) watch(s snapshot) {
-	c.mu.Lock()
-	lag := c.network.WatchLag
-	c.mu.Unlock()
-	if lag > 0 {
+	if lag := c.link().WatchLag; lag > 0 {
 		time.AfterFunc(lag, func() { c.see(s) })
 		return
 	}
@@ -69,6 +71,12 @@ func (c *connection) see(s snapshot) {
 		default:
 		}
 	}
+}
+
+func (c *connection) link() Network {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.network
 }
 
 // call makes one round trip, which the network or a crash may cut.
@@ -130,6 +138,9 @@ func (c *connection) ReadJournal(ctx context.Context) (record provider.JournalRe
 func (c *connection) WriteJournal(ctx context.Context, data, version string) (record provider.JournalRecord, err error) {
 	k := c.kube
 	err = c.call(ctx, func() error {
+		if c.link().DenyJournal {
+			return errForbidden
+		}
 		return k.change(func() error {
 			if k.journal.Version != version {
 				return provider.ErrConflict
@@ -177,6 +188,9 @@ func (c *connection) Keep(ctx context.Context, node provider.Node, reason string
 func (c *connection) ForceDelete(ctx context.Context, pod provider.Pod) error {
 	k := c.kube
 	return c.call(ctx, func() error {
+		if c.link().DenyDelete {
+			return errForbidden
+		}
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		for node, pods := range k.pods {

@@ -30,14 +30,14 @@ groups:
           summary: The provider has no fresh view of the cluster, so nothing scales.
           runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#cloudstack-cannot-be-reached
 
-      - alert: CKSAutoscalerJournalUnreadable
+      - alert: CKSAutoscalerJournalUnusable
         expr: cks_autoscaler_gate_shut{gate="journal"} == 1
         for: 5m
         labels:
           severity: critical
         annotations:
-          summary: The journal cannot be read, so nothing scales.
-          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#the-journal-cannot-be-read
+          summary: The journal cannot be read or written, so nothing scales.
+          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#the-journal-is-unusable
 
       # An Alert that can heal does so within a few of CKS's scans.
       - alert: CKSAutoscalerClusterInAlert
