@@ -7,21 +7,14 @@ TOOLS := kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernete
 	actionlint=1.7.12 golangci-lint=2.12.2 buf=1.66.0
 export PATH := $(TOOLS_DIR)/bin:$(PATH)
 
-# Every target compiles as a release does, so the dependencies are compiled once and not once for each.
+# Compile as a release does, so that the targets share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS 2>/dev/null)) -trimpath
 
-# Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
-GO_TEST := go test -count 1 -vet off
-
-# $(call packages,1) lists the tested packages that link test/controlplane; $(call packages,0) the others.
-packages = $$(go list -e -test -f '{{.ImportPath}} {{.Deps}}' ./... | \
-	awk '/test\/controlplane/ == $(1) && sub(/\.test$$/, "", $$1) { print $$1 }')
-
-.PHONY: help build tools test unit race e2e demo soak fuzz bench lint generate manifests verify image dist
+.PHONY: help build tools test e2e demo playground soak fuzz bench lint generate manifests verify image dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/cks-autoscaler
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ ./cmd/cks-autoscaler
@@ -29,30 +22,27 @@ build: ## Build bin/cks-autoscaler
 tools: ## Install etcd, Kubernetes, Helm and the linters into the user's cache
 	@.ci/tools.sh '$(TOOLS_DIR)' $(TOOLS)
 
-test: tools unit ## Run every test, one control plane at a time
-	$(GO_TEST) -p 1 -timeout 30m $(call packages,1)
-
-unit: ## Run the tests that need no control plane
-	$(GO_TEST) -timeout 20m $(call packages,0)
-
-race: ## Run the product's tests and the model under the race detector; needs a C compiler
-	CGO_ENABLED=1 go build -race ./internal/... ./provider/... ./externalgrpc/...
-	CGO_ENABLED=1 $(GO_TEST) -race -p 1 -timeout 30m ./cmd/... ./externalgrpc/... ./internal/... ./provider/... ./test/model
+test: ## Run every test, with the race detector, and name any that this machine cannot run
+	@.ci/tools.sh '$(TOOLS_DIR)' $(TOOLS) || echo "Going on with the programs that there are."
+	@.ci/test.sh
 
 e2e: tools ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH runs them with the stock autoscaler
-	$(GO_TEST) -timeout 60m -v ./test/e2e
+	go test -count 1 -p 1 -timeout 60m -v ./test/e2e ./test/install
 
-demo: tools ## Watch a simulated cluster grow and shrink
+demo: ## Watch a simulated cluster grow and shrink
 	go run ./test/demo
 
+playground: tools ## Run a simulated cluster on a real control plane, until Ctrl-C
+	go run ./test/playground
+
 soak: ## Check the safety rules on 100,000 random histories
-	CKS_SEQUENCES=100000 go test ./test/model -timeout 0
+	CKS_SEQUENCES=100000 GOGC=400 go test -count 1 -timeout 0 -v ./test/model
 
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@.ci/fuzz.sh '$(FUZZTIME)'
 
-bench: tools ## Measure scaling; reads CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
-	go run ./test/bench
+bench: tools ## Measure scaling; takes SECTIONS, CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
+	go test -count 1 -timeout 90m -parallel 4 -v ./test/bench -run '$(SECTIONS)' -measure
 
 lint: ## Vet and lint the Go code, and lint the GitHub workflows
 	golangci-lint run ./...

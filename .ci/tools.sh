@@ -32,5 +32,5 @@ optional=$(absent helm actionlint golangci-lint buf)
 if [[ -n $needed$optional ]]; then
   echo "micromamba is not installed. Install it and run 'make tools', or put these programs on PATH:$needed$optional" >&2
 fi
-# The demo and most tests need only the control plane.
+# Most tests need only the control plane.
 [[ -z $needed ]]

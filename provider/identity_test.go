@@ -176,6 +176,17 @@ func TestNothingIsClaimedWhileTheClusterIsInDoubt(t *testing.T) {
 	}
 }
 
+func TestAWrongKeyOrAnUnknownClusterIsNamedWithItsFix(t *testing.T) {
+	stage(t, configured(1, func(c *provider.Config) { c.ClusterID = otherUUID }), func(s *scene) {
+		s.p = s.Launch()
+		s.Pass(time.Second)
+		s.wantError(s.p.Refresh(), provider.ErrUnavailable, "check the cluster id")
+		s.Cloud.Update(func(c *sim.Config) { c.SecretKey = "rotated" })
+		s.relist()
+		s.wantError(s.p.Refresh(), provider.ErrUnavailable, "check api-key and secret-key")
+	})
+}
+
 func TestAnUnreachableCloudStackIsRetriedAtTheStart(t *testing.T) {
 	stage(t, workers(1), func(s *scene) {
 		s.Cloud.InjectHTTPFault(sim.HTTPFault{Kind: sim.LostRequest, Times: sim.Forever})

@@ -62,6 +62,10 @@ func (c *Client) Cluster(ctx context.Context, id string) (Cluster, error) {
 	for _, scope := range scopes {
 		req := request{command: listClusters, params: append([]param{{"id", id}}, scope...), subject: id}
 		clusters, err := list(ctx, c, e, req, "kubernetescluster", decodeCluster)
+		// CloudStack's own words for an id that it has never seen name no remedy.
+		if KindOf(err) == NotFound {
+			break
+		}
 		if err != nil {
 			return Cluster{}, err
 		}

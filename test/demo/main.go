@@ -1,80 +1,107 @@
 // Command demo shows a simulated CKS cluster grow for a burst of pods and shrink
-// after it. The provider and the Kubernetes control plane are real.
+// after it. The provider, its gRPC server and its CloudStack client are real.
 package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
+	"io"
+	"log/slog"
+	"net/http/httptest"
 	"os"
-	"os/signal"
-	"syscall"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc"
+	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc/protos"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/world"
 )
 
 func main() {
-	keep := flag.Bool("keep", false, "leave the cluster running until Ctrl-C, to try doctor and status on it")
-	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *keep)
-	stop()
+	ctx, cancel := context.WithTimeout(context.Background(), 50*time.Second)
+	err := run(ctx, os.Stdout, time.Second)
+	cancel()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, keep bool) error {
-	fmt.Println("Building cks-autoscaler and starting a Kubernetes control plane...")
-	binary, err := rig.Binary()
-	if err != nil {
-		return err
-	}
-	// Slow enough to watch.
+// run tells the story. A beat is the time in which a VM starts.
+func run(ctx context.Context, out io.Writer, beat time.Duration) error {
 	timing := sim.Fast()
-	timing.VMStart, timing.Join, timing.Expunge = time.Second, time.Second, 500*time.Millisecond
-	r, err := rig.Launch(ctx, rig.Options{Cloud: sim.Config{Timing: timing}})
+	timing.VMStart, timing.Join, timing.Expunge = beat, beat, beat/2
+	cloud := sim.New(sim.Config{Timing: timing})
+	defer cloud.Close()
+	api := httptest.NewServer(cloud)
+	defer api.Close()
+	kube := world.NewKube()
+	cluster, err := cloud.AddCluster(sim.ClusterSpec{Kubernetes: kube})
 	if err != nil {
 		return err
 	}
-	defer r.Stop()
-	if err := r.SetDemand(ctx, 1); err != nil {
-		return err
-	}
-	if _, err := r.WaitDemand(ctx, 1, 0); err != nil {
-		return err
-	}
-	p, a, err := r.StartBoth(ctx, rig.ProviderOptions{Args: []string{"--nodes=1:5"}}, rig.AutoscalerOptions{})
-	if err != nil {
-		return err
-	}
-	fmt.Printf(`
-Real:       cks-autoscaler, over gRPC; etcd, API server, scheduler, controller manager
-Simulated:  CloudStack %s, its VMs and their kubelets, with minutes cut to seconds
-Autoscaler: %s
-`, r.Cloud.Config().Version, a.Name)
 
-	if err := tell(ctx, r); err != nil {
-		if ctx.Err() == nil {
-			fmt.Fprint(os.Stderr, r.Report())
+	fmt.Fprintf(out, `Real:      the provider, called over gRPC; its signed HTTP calls to CloudStack
+Simulated: CloudStack %s and Kubernetes, with minutes cut to seconds
+Stand-in:  a script in place of cluster-autoscaler
+
+`, cloud.Config().Version)
+	story := &timeline{out: out, began: time.Now()}
+	ctx, stop := context.WithCancel(ctx)
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	defer stop()
+
+	group, err := newProvider(cloud, api.URL+"/client/api", kube, slog.New(story))
+	if err != nil {
+		return err
+	}
+	server, err := externalgrpc.Listen(group, externalgrpc.Options{Address: "127.0.0.1:0"})
+	if err != nil {
+		return err
+	}
+	parts.Go(func() { group.Run(ctx) })
+	parts.Go(func() { _ = server.Serve(ctx) }) // The script's calls show a failure.
+	conn, err := grpc.NewClient(server.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy())
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+
+	s := &script{provider: protos.NewCloudProviderClient(conn), kube: kube, story: story}
+	for _, pods := range []int{1, 4, 1} {
+		story.say("pods", fmt.Sprintf("demand is %d, and each needs a worker", pods))
+		s.setDemand(pods)
+		for settled := false; !settled; {
+			if err := s.loop(ctx, beat/4); err != nil {
+				return err
+			}
+			story.showVMs(cluster.Workers())
+			settled = s.pending == 0 && len(cluster.Workers()) == pods && group.Status().Job == nil
 		}
-		return err
 	}
-	if !keep {
-		return nil
+	if last := cluster.Workers()[0]; !slices.Contains(s.busy, last.NodeName) {
+		return fmt.Errorf("the busy worker %s was removed", s.busy[0])
 	}
-	fmt.Printf(`
-The simulated cluster runs until Ctrl-C. In another terminal:
-
-  export KUBECONFIG=%s
-  %[2]s status
-  %[2]s doctor --cloud-config %s
-  kubectl scale deployment demand --replicas 3
-  curl http://%s/metrics
-`, r.Kubeconfig, binary, r.CloudConfig, p.HTTPAddress)
-	<-ctx.Done()
+	fmt.Fprintf(out, "\nThe simulated cluster is %s after %d jobs. Only idle workers were removed.\n", cluster.Status().State, len(cloud.Jobs()))
 	return nil
+}
+
+func newProvider(cloud *sim.Cloud, url string, kube *world.Kube, log *slog.Logger) (*provider.Provider, error) {
+	keys := cloud.Config()
+	client, err := cloudstack.New(cloudstack.Settings{URL: url, APIKey: keys.APIKey, SecretKey: keys.SecretKey}, cloudstack.Options{})
+	if err != nil {
+		return nil, err
+	}
+	cfg := provider.DefaultConfig()
+	cfg.Min, cfg.Max = 1, 5
+	return provider.New(cfg, client, kube.Connect(), telemetry.NewMetrics("demo"), log)
 }

@@ -132,5 +132,8 @@ func (s *scenario) checkSafety() {
 		if log := p.Log(); strings.Contains(log, keys.SecretKey) || strings.Contains(log, keys.APIKey) {
 			t.Error("the provider logged a key")
 		}
+		if _, report, raced := strings.Cut(p.Log(), "WARNING: DATA RACE"); raced {
+			t.Errorf("the provider has a data race:%s", report)
+		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"sync"
 )
 
@@ -26,13 +29,19 @@ var binary = sync.OnceValues(func() (string, error) {
 	}
 	// At a lasting path, Go skips the link when nothing has changed.
 	path := filepath.Join(root, "bin", "test", "cks-autoscaler")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/cks-autoscaler")
+	build := exec.Command("go", "build", "-buildvcs=false", "-race="+raced(), "-o", path, "./cmd/cks-autoscaler")
 	build.Dir = root
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building cks-autoscaler: %w\n%s", err, out)
 	}
 	return path, nil
 })
+
+// raced says whether this program runs under the race detector.
+func raced() string {
+	info, ok := debug.ReadBuildInfo()
+	return strconv.FormatBool(ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
+}
 
 // fromRoot reads a relative path as make's caller meant it, since `go test`
 // runs in the package's directory. A bare name is left for PATH.

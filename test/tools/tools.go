@@ -2,10 +2,12 @@
 package tools
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -36,6 +38,23 @@ func Need(t testing.TB, name string) string {
 	if os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	}
+	if err := noteLeftOut(name); err != nil {
+		t.Fatal(err)
+	}
 	t.Skip(err)
 	return ""
+}
+
+// noteLeftOut tells .ci/test.sh of a skip, which `go test` shows only with -v.
+func noteLeftOut(program string) error {
+	path := os.Getenv("CKS_LEFT_OUT")
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(file, program, strings.TrimSuffix(filepath.Base(os.Args[0]), ".test"))
+	return errors.Join(err, file.Close())
 }

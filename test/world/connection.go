@@ -45,6 +45,9 @@ type connection struct {
 	seen    snapshot
 }
 
+// Connect returns a link that never fails, for a provider outside a World.
+func (k *Kube) Connect() provider.Kubernetes { return k.connect(&Process{life: context.Background()}) }
+
 func (k *Kube) connect(p *Process) *connection {
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -29,7 +29,8 @@ type Kube struct {
 	connections []*connection
 }
 
-func newKube() *Kube { return &Kube{pods: map[string][]provider.Pod{}} }
+// NewKube returns a Kubernetes with no Nodes.
+func NewKube() *Kube { return &Kube{pods: map[string][]provider.Pod{}} }
 
 // change applies a change and tells the watchers.
 func (k *Kube) change(apply func() error) error {

@@ -40,7 +40,7 @@ type World struct {
 func Run(t *testing.T, opts Options, test func(*testing.T, *World)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w := &World{Cloud: sim.New(opts.Cloud), Kube: newKube(), Log: newLog(), t: t, opts: opts}
+		w := &World{Cloud: sim.New(opts.Cloud), Kube: NewKube(), Log: newLog(), t: t, opts: opts}
 		t.Cleanup(func() {
 			w.Cloud.Close()
 			if t.Failed() {
