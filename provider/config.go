@@ -82,6 +82,8 @@ const (
 	joinGrace = 2 * time.Minute
 	// taintGrace covers the lag between a deletion request and our sight of its taint.
 	taintGrace = 10 * time.Second
+	// growBackDelay is three of cluster-autoscaler's loops.
+	growBackDelay = 30 * time.Second
 	// sizeCapLife is how long a learned cap on the cluster's size is believed.
 	sizeCapLife = 6 * time.Hour
 

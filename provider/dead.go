@@ -35,9 +35,13 @@ func (s *state) healthyProtected() bool {
 }
 
 // growBack makes up for dead workers that took the group below its minimum.
-// cluster-autoscaler would do so only if told to enforce the minimum.
+// cluster-autoscaler does so only for pending pods, or if told to enforce the
+// minimum. It goes first: from 1.36 it would order again what it did not order itself.
 func (s *state) growBack(gates []Gate) {
 	if s.journal.Owed == 0 || s.journal.Job != nil || shutTo(JobGrow, gates) != nil {
+		return
+	}
+	if last := s.journal.Outcomes; len(last) > 0 && s.now.Sub(last[0].EndedAt) < growBackDelay {
 		return
 	}
 	s.journal.addPlaceholders(min(s.journal.Owed, s.limits().Min-s.target()), s.now)
@@ -49,7 +53,7 @@ func (s *state) deadWorkerAdvice(node *Node) string {
 	if w == nil {
 		return "Repair or reboot its VM"
 	}
-	if s.dead(w) && s.staying() > 1 {
+	if s.dead(w) && s.fleet.joined > 1 {
 		return "It will be replaced once cluster-autoscaler has drained it"
 	}
 	return fmt.Sprintf("Reboot its VM (`cmk reboot virtualmachine id=%s`), or, once sure that its pods are dead, free it for removal: "+

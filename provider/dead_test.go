@@ -62,6 +62,18 @@ func TestADeadWorkerAtTheMinimumIsReplacedWhileTheHealthyOneIsProtected(t *testi
 	})
 }
 
+func TestAReplacementThatTheAutoscalerOrdersIsNotOrderedTwice(t *testing.T) {
+	play(t, configured(2, replacing(2)), func(s *scene) {
+		s.kill(s.node(0))
+		s.must(s.p.Remove(s.node(0)))
+		s.rest()
+		s.Pass(10 * time.Second)
+		s.must(s.p.Grow(1))
+		s.Pass(time.Hour)
+		s.wantJobs("-1", "+1")
+	})
+}
+
 func TestDeadWorkersGoOneAtATime(t *testing.T) {
 	play(t, configured(10, replacing(1)), func(s *scene) {
 		for _, node := range s.WorkerNodes()[:2] {

@@ -54,7 +54,7 @@ func TestADoubtfulListingIsAnError(t *testing.T) {
 	}{
 		"empty":             {nothing, NotFound, "not visible"},
 		"another cluster":   {listing(1, clusterJSON("other", oneVM)), NotFound, "not visible"},
-		"an unknown id":     {noSuchEntity(listClusters, "id", clusterID), NotFound, "does not exist"},
+		"an unknown id":     {noSuchEntity(listClusters, "id", clusterID), NotFound, "check the cluster id"},
 		"a wrong project":   {noSuchEntity(listClusters, "projectid", projectID), BadParameter, "projectid"},
 		"another's project": {refuse(listClusters, 530, "Account ops can't access project id=7"), Permission, "project"},
 		"a deleted project": {refuse(listClusters, 530, "Unable to find project by id 7"), Permission, "project"},
