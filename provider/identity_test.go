@@ -72,7 +72,7 @@ func TestANodeWithAConstantProviderIDIsMatchedByNameAndNeverListed(t *testing.T)
 	stage(t, workers(3), func(s *scene) {
 		nodes := s.WorkerNodes()
 		for _, node := range nodes {
-			s.setProviderID(node, "external-cloudstack://")
+			s.setProviderID(node, "external-cloudstack")
 		}
 		s.start()
 		if ids := s.instanceIDs(); len(ids) > 0 {

@@ -189,6 +189,11 @@ func (j *journal) live() []*placeholder {
 	return live
 }
 
+// growing says that workers are on order or on their way.
+func (j *journal) growing() bool {
+	return j.Job != nil && j.Job.Kind == JobGrow || len(j.live()) > 0
+}
+
 // unordered returns the live placeholders for which no VM is on its way. VMs
 // are not tied to placeholders, so one whose placeholder was dropped serves the
 // next.

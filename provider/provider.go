@@ -79,7 +79,7 @@ func New(cfg Config, cloud Cloud, kube Kubernetes, observer Observer, log *slog.
 	}
 	p.cloudTick.set(now)
 	p.choresTick.set(now)
-	p.observe(func(o *observed) { o.journal = newJournal(now) })
+	p.observe(func(o *observed) { o.journal, o.resuming = newJournal(now), true })
 	return p, nil
 }
 

@@ -13,8 +13,8 @@ const (
 	idEmpty idKind = iota
 	// idVM names a VM.
 	idVM
-	// idConstant is CloudStack's but names no VM, as Apache's cloud controller
-	// v1.1.x writes it.
+	// idConstant is CloudStack's but names no VM. Apache's cloud controller
+	// v1.1.x writes "external-cloudstack".
 	idConstant
 	// idForeign belongs to another cloud, or to nothing we know.
 	idForeign
@@ -30,8 +30,8 @@ func parseProviderID(providerID string) (vmID string, kind idKind) {
 	if isUUID(providerID) {
 		return strings.ToLower(providerID), idVM
 	}
-	scheme, path, found := strings.Cut(providerID, "://")
-	if !found || scheme != "external-cloudstack" && scheme != "cloudstack" {
+	scheme, path, _ := strings.Cut(providerID, "://")
+	if scheme != "external-cloudstack" && scheme != "cloudstack" {
 		return "", idForeign
 	}
 	if strings.Trim(path, "/") == "" {

@@ -20,7 +20,8 @@ var providerIDs = map[string]idKind{
 	"openstack:///" + someVM:          idForeign,
 	"cloudstack:///" + someVM + "/x":  idForeign,
 	"cloudstack://i-4-17-VM":          idForeign,
-	"cloudstack":                      idForeign,
+	"external-cloudstack":             idConstant,
+	"cloudstack-like":                 idForeign,
 	"urn:uuid:" + someVM:              idForeign,
 	"{" + someVM + "}":                idForeign,
 	" " + someVM:                      idForeign,
@@ -47,7 +48,7 @@ func FuzzProviderID(f *testing.F) {
 		if kind == idForeign || kind == idEmpty {
 			return
 		}
-		ours := strings.HasPrefix(text, "cloudstack://") || strings.HasPrefix(text, "external-cloudstack://")
+		ours := strings.HasPrefix(text+"://", "cloudstack://") || strings.HasPrefix(text+"://", "external-cloudstack://")
 		if !ours && !strings.EqualFold(text, id) {
 			t.Fatalf("%q is taken for CloudStack's", text)
 		}

@@ -29,6 +29,21 @@ func TestACrashAtAnyMomentLosesNothingAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+func TestAfterARestartTheGroupIsAtItsMaximumUntilItsOrdersAreReady(t *testing.T) {
+	play(t, world.Options{Cloud: sim.Config{Project: true}}, func(s *scene) {
+		s.must(s.p.Grow(2))
+		s.restart()
+		for len(s.p.Status().Outcomes) < 2 {
+			if g, _ := s.p.Group(); g.Max != 3 || g.Target != 3 {
+				s.t.Fatalf("the group is %+v", g)
+			}
+			s.Pass(time.Second)
+		}
+		s.must(s.p.Grow(1))
+		s.wantGroup(2, 4, 8)
+	})
+}
+
 func TestTwoProvidersSendOneJob(t *testing.T) {
 	play(t, workers(1), func(s *scene) {
 		s.Start()

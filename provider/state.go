@@ -28,6 +28,8 @@ type observed struct {
 	shape cloudstack.Machine
 	// obstacle is why the last job could not be prepared.
 	obstacle string
+	// resuming holds until the growth that predates this process, if any, is over.
+	resuming bool
 
 	journal     journal
 	record      JournalRecord
@@ -140,7 +142,11 @@ func (s *state) maxWorkerVMs() int {
 func (p *Provider) observe(change func(*observed)) {
 	p.mu.Lock()
 	change(&p.observed)
-	p.view.Store(newView(newState(p.observed, p.cfg, time.Now().UTC())))
+	s := newState(p.observed, p.cfg, time.Now().UTC())
+	if s.resuming && s.missing() == nil && !s.journal.growing() {
+		s.resuming, p.observed.resuming = false, false
+	}
+	p.view.Store(newView(s))
 	p.mu.Unlock()
 	p.wakeCloud.send()
 	p.wakeChores.send()

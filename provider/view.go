@@ -52,7 +52,9 @@ func (v *view) pinnedGroup() Group {
 	// It deletes failed placeholders in mid-loop, and would order them again to
 	// meet a minimum that counted them.
 	lasting := v.staying() + live
-	if shutTo(JobGrow, v.shut) != nil {
+	// From 1.36, one that restarted with us forgets its orders and repeats them.
+	// A new order would have had to wait behind the old ones anyway.
+	if shutTo(JobGrow, v.shut) != nil || v.resuming {
 		g.Min, g.Max = min(g.Min, lasting), g.Target
 	}
 	if shutTo(JobRemove, v.shut) != nil {

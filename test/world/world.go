@@ -78,6 +78,22 @@ func (w *World) Jobs() []sim.Job {
 	return slices.DeleteFunc(w.Cloud.Jobs(), func(j sim.Job) bool { return j.Caller != sim.ByAPI })
 }
 
+// ForgetHistory drops the records of calls, ended jobs, Events, log lines and
+// of what p told its metrics.
+func (w *World) ForgetHistory(p *Process) {
+	p.mu.Lock()
+	p.observed = Observed{}
+	p.mu.Unlock()
+	w.Cloud.ForgetHistory()
+	w.Cloud.PurgeJobs()
+	w.Kube.mu.Lock()
+	w.Kube.events = nil
+	w.Kube.mu.Unlock()
+	w.Log.mu.Lock()
+	w.Log.entries = nil
+	w.Log.mu.Unlock()
+}
+
 // WorkerNodes returns the names of the workers' Nodes, oldest VM first.
 func (w *World) WorkerNodes() []string {
 	var names []string

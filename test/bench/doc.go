@@ -1,0 +1,7 @@
+// Package bench measures the provider against its goals, beside
+// cluster-autoscaler's in-tree provider, and prints the tables of
+// docs/performance.md. It is a test binary because virtual time needs one, and
+// does nothing without -measure, which `make bench` gives.
+//
+// A missed goal is printed as such. A section fails only if it cannot measure.
+package bench
