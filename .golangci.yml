@@ -37,7 +37,7 @@ linters:
         nodes:
           files: ["${base-path}/provider/nodes/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, k8s.io/, github.com/cks-autoscaler/cks-autoscaler/provider$]
+          allow: [$gostd, k8s.io/, github.com/cks-autoscaler/cks-autoscaler/provider$, github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi]
         # It only translates calls, and so reaches neither CloudStack nor the Kubernetes API.
         externalgrpc:
           files: ["${base-path}/externalgrpc/**", "!$test"]
@@ -57,6 +57,8 @@ linters:
           files: ["$all", "!${base-path}/test/**", "!$test"]
           deny:
             - {pkg: github.com/cks-autoscaler/cks-autoscaler/test, desc: nothing under test/ is shipped}
+            - {pkg: k8s.io/client-go/kubernetes, desc: it links every API group; use internal/kubeapi}
+            - {pkg: k8s.io/client-go/discovery, desc: it links every API group; use internal/kubeapi}
         # A simulator that shared the client's code would share its mistakes.
         simulator:
           files: ["${base-path}/test/sim/**", "!$test"]

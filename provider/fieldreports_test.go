@@ -12,8 +12,8 @@ import (
 )
 
 // fieldReports replays failures that people have published, each under the name
-// of its report. Reports about the wire, TLS, RBAC and the cloud-config are tested
-// where those are; docs/development.md says where.
+// of its report. Those about gRPC, RBAC, signing, replies and the cloud-config are
+// tested in externalgrpc, test/e2e, provider/cloudstack and internal/config.
 var fieldReports = []struct {
 	report, behaviour string
 	world             world.Options

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc"
@@ -97,11 +96,11 @@ func connect(kubeconfig, namespace string) (*nodes.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	api, err := kubernetes.NewForConfig(config)
+	client, err := nodes.New(config, namespace)
 	if err != nil {
 		return nil, fmt.Errorf("using the kubeconfig: %w", err)
 	}
-	return nodes.New(api, namespace), nil
+	return client, nil
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {

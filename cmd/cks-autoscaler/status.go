@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
@@ -59,12 +59,8 @@ func newStatusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			client, err := kubernetes.NewForConfig(config)
-			if err != nil {
-				return err
-			}
 			view := status.View{
-				Read: func(ctx context.Context) (provider.Status, error) { return readStatus(ctx, client, report.namespace) },
+				Read: func(ctx context.Context) (provider.Status, error) { return readStatus(ctx, config, report.namespace) },
 				Out:  cmd.OutOrStdout(), Errors: cmd.ErrOrStderr(), Screen: terminal.Detect(cmd.OutOrStdout()), JSON: report.json(),
 			}
 			if watch {
@@ -78,10 +74,10 @@ func newStatusCommand() *cobra.Command {
 	return cmd
 }
 
-func readStatus(ctx context.Context, client kubernetes.Interface, namespace string) (provider.Status, error) {
+func readStatus(ctx context.Context, config *rest.Config, namespace string) (provider.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
 	defer cancel()
-	s, err := nodes.ReadStatus(ctx, client, namespace)
+	s, err := nodes.ReadStatus(ctx, config, namespace)
 	if apierrors.IsNotFound(err) {
 		return s, fmt.Errorf("no provider has reported in namespace %s; pass --namespace, or run `cks-autoscaler doctor`", namespace)
 	}

@@ -52,7 +52,7 @@ func findAccess(f *facts) (access, error) {
 	if p, installed := f.providerProgram(); installed {
 		source.APIURL = cmp.Or(source.APIURL, p.flag("api-url"))
 		// Without the pod, CKS's own Secret is the best guess.
-		if whole, err := k.CoreV1().Pods(p.pod.namespace).Get(f.ctx, p.pod.name, metav1.GetOptions{}); err == nil {
+		if whole, err := k.Pods(p.pod.namespace).Get(f.ctx, p.pod.name, metav1.GetOptions{}); err == nil {
 			secret, _ := mounted(whole, p.name, p.flag("cloud-config"))
 			a.secret = cmp.Or(secret, a.secret)
 			_, trusted = mounted(whole, p.name, p.flag("cloudstack-ca-file"))
@@ -64,7 +64,7 @@ func findAccess(f *facts) (access, error) {
 		}
 	}
 
-	secret, err := k.CoreV1().Secrets(a.secret.namespace).Get(f.ctx, a.secret.name, metav1.GetOptions{})
+	secret, err := k.Secrets(a.secret.namespace).Get(f.ctx, a.secret.name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsForbidden(err):
 		return a, skipError(fmt.Sprintf("This account may not read Secret %s; pass --cloud-config.", a.secret))
@@ -80,7 +80,7 @@ func findAccess(f *facts) (access, error) {
 	if a, err = a.with(source.Parse(secret.Data[a.secret.key])); err != nil || source.CAFile != "" || trusted.name == "" {
 		return a, err
 	}
-	bundle, err := k.CoreV1().ConfigMaps(trusted.namespace).Get(f.ctx, trusted.name, metav1.GetOptions{})
+	bundle, err := k.ConfigMaps(trusted.namespace).Get(f.ctx, trusted.name, metav1.GetOptions{})
 	if err != nil {
 		return a, reading("get ConfigMap "+trusted.String(), err)
 	}

@@ -175,7 +175,7 @@ func rivals(f *facts, k kube, running []autoscaler) (leader autoscaler, rivalry 
 		names[i] = a.pod.String()
 	}
 	grade, holder := warn, "Nobody holds the lease"
-	lease, err := k.CoordinationV1().Leases(leader.home()).Get(f.ctx, leader.lease(), metav1.GetOptions{})
+	lease, err := k.Leases(leader.home()).Get(f.ctx, leader.lease(), metav1.GetOptions{})
 	switch {
 	case err != nil && !apierrors.IsNotFound(err):
 		holder = fmt.Sprintf("The lease cannot be read (%v)", err)
@@ -203,7 +203,7 @@ func checkLoop(f *facts, k kube, a autoscaler) ([]finding, error) {
 	}
 	const advice = "From 1.33 one missing permission hangs it at start-up, so see rbac below. Otherwise read its log:"
 	name := a.home() + "/" + a.statusName()
-	status, err := k.CoreV1().ConfigMaps(a.home()).Get(f.ctx, a.statusName(), metav1.GetOptions{})
+	status, err := k.ConfigMaps(a.home()).Get(f.ctx, a.statusName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return []finding{failf("Pod %s has run for %s and has not written ConfigMap %s.", a.pod, terminal.Age(time.Since(a.pod.started)), name).fix(advice, a.logs())}, nil
 	}

@@ -48,7 +48,7 @@ func gather(ctx context.Context, opts Options) *facts {
 	f.pods = fromKube(f, listPods)
 	f.metrics = fromKube(f, probeMetrics)
 	f.status = fromKube(f, func(ctx context.Context, k kube) (provider.Status, error) {
-		s, err := nodes.ReadStatus(ctx, k, opts.Namespace)
+		s, err := nodes.ReadStatus(ctx, k.config, opts.Namespace)
 		return s, reading("get the provider's status", err)
 	})
 	f.survey = sync.OnceValues(func() (s survey, err error) {

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 )
@@ -43,47 +42,19 @@ func (h hpa) evidence(fault string) string {
 	return ""
 }
 
-// scalable is a kind whose replicas an HPA can set.
-type scalable struct {
-	kind     string
-	resource schema.GroupVersionResource
-}
-
-// scalableKinds lists them, each group's preferred version first.
-func scalableKinds(k kube) ([]scalable, error) {
-	_, lists, err := k.Discovery().ServerGroupsAndResources()
-	// An aggregated API that is down, as metrics may be, hides only itself.
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return nil, reading("discover the served APIs", err)
-	}
-	var kinds []scalable
-	for _, list := range lists {
-		gv, err := schema.ParseGroupVersion(list.GroupVersion)
-		if err != nil {
-			continue
-		}
-		for _, r := range list.APIResources {
-			if slices.ContainsFunc(list.APIResources, func(sub metav1.APIResource) bool { return sub.Name == r.Name+"/scale" }) {
-				kinds = append(kinds, scalable{r.Kind, gv.WithResource(r.Name)})
-			}
-		}
-	}
-	return kinds, nil
-}
-
 func checkHPATargets(f *facts) ([]finding, error) {
 	k, err := f.kube()
 	if err != nil {
 		return nil, err
 	}
-	list, err := k.AutoscalingV2().HorizontalPodAutoscalers("").List(f.ctx, metav1.ListOptions{})
+	list, err := k.HorizontalPodAutoscalers("").List(f.ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, reading("list horizontalpodautoscalers", err)
 	}
 	if len(list.Items) == 0 {
 		return []finding{okf("There is no HorizontalPodAutoscaler.")}, nil
 	}
-	kinds, err := scalableKinds(k)
+	kinds, err := scalableKinds(f.ctx, k)
 	if err != nil {
 		return nil, err
 	}

@@ -11,14 +11,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi"
 )
 
 // kube is a Kubernetes API server that has answered.
 type kube struct {
-	kubernetes.Interface
+	*kubeapi.API
 
+	config  *rest.Config
 	host    string
 	version *version.Version
 }
@@ -32,11 +34,11 @@ func connect(ctx context.Context, opts Options) (kube, error) {
 	// Each permission and each HorizontalPodAutoscaler takes a request.
 	config.QPS, config.Burst = 100, 200
 	config.WarningHandler = rest.NoWarnings{}
-	client, err := kubernetes.NewForConfig(config)
+	client, err := kubeapi.New(config)
 	if err != nil {
 		return kube{}, err
 	}
-	k := kube{Interface: client, host: config.Host}
+	k := kube{API: client, config: config, host: config.Host}
 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -55,7 +57,7 @@ func connect(ctx context.Context, opts Options) (kube, error) {
 }
 
 func (k kube) getJSON(ctx context.Context, into any, path ...string) error {
-	result := k.Discovery().RESTClient().Get().AbsPath(path...).SetHeader("Accept", "application/json").MaxRetries(0).Do(ctx)
+	result := k.Core().Get().AbsPath(path...).SetHeader("Accept", "application/json").MaxRetries(0).Do(ctx)
 	if err := result.Error(); err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func inPages(list func(metav1.ListOptions) (next string, err error)) error {
 func listNodes(ctx context.Context, k kube) ([]corev1.Node, error) {
 	var all []corev1.Node
 	err := inPages(func(opts metav1.ListOptions) (string, error) {
-		page, err := k.CoreV1().Nodes().List(ctx, opts)
+		page, err := k.Nodes().List(ctx, opts)
 		if err != nil {
 			return "", err
 		}

@@ -51,7 +51,7 @@ func listPods(ctx context.Context, k kube) ([]pod, error) {
 	var all []pod
 	err := inPages(func(opts metav1.ListOptions) (string, error) {
 		opts.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-		page, err := k.CoreV1().Pods("").List(ctx, opts)
+		page, err := k.Pods("").List(ctx, opts)
 		if err != nil {
 			return "", err
 		}

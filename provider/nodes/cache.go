@@ -55,7 +55,7 @@ func (c *Client) watchNodes(ctx context.Context) {
 	source := &cache.ListWatch{
 		ListWithContextFunc: c.listNodes,
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			w, err := c.api.CoreV1().Nodes().Watch(ctx, options)
+			w, err := c.api.Nodes().Watch(ctx, options)
 			c.noteFailure(err)
 			return w, err
 		},
@@ -72,7 +72,7 @@ func (pagedOnly) IsWatchListSemanticsUnSupported() bool { return true }
 func (c *Client) listNodes(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	// With a resourceVersion the server may answer from a stale cache, in one piece.
 	options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", listPage
-	list, err := c.api.CoreV1().Nodes().List(ctx, options)
+	list, err := c.api.Nodes().List(ctx, options)
 	if err != nil {
 		c.noteFailure(err)
 		return nil, err

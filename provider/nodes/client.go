@@ -6,8 +6,10 @@ import (
 	"context"
 	"sync"
 
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi"
 )
 
 // component names us in Events, labels and managed fields.
@@ -15,7 +17,7 @@ const component = "cks-autoscaler"
 
 // Client implements provider.Kubernetes.
 type Client struct {
-	api       kubernetes.Interface
+	api       *kubeapi.API
 	namespace string
 	changed   chan struct{}
 
@@ -28,10 +30,14 @@ type Client struct {
 
 // New returns a client whose ConfigMaps are in the given namespace. It sees
 // nothing until Run is called.
-func New(api kubernetes.Interface, namespace string) *Client {
+func New(config *rest.Config, namespace string) (*Client, error) {
+	api, err := kubeapi.New(config)
+	if err != nil {
+		return nil, err
+	}
 	c := &Client{api: api, namespace: namespace, changed: make(chan struct{}, 1)}
 	c.startEvents()
-	return c
+	return c, nil
 }
 
 // Run watches the Nodes and the journal until ctx ends.

@@ -1,12 +1,15 @@
 package nodes
 
 import (
+	"context"
+
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
@@ -16,7 +19,7 @@ func (c *Client) startEvents() {
 	c.broadcaster = record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
 		BurstSize: 200, QPS: 0.5, MaxEvents: 100, LRUCacheSize: 512,
 	}))
-	c.broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: c.api.CoreV1().Events("")})
+	c.broadcaster.StartRecordingToSink(eventSink{c.api})
 	c.recorder = c.broadcaster.NewRecorder(runtime.NewScheme(), corev1.EventSource{Component: component})
 }
 
@@ -39,4 +42,19 @@ func (c *Client) subject(e provider.Event) *corev1.ObjectReference {
 		journal.UID = last.UID
 	}
 	return journal
+}
+
+// eventSink stores what the broadcaster has let through.
+type eventSink struct{ api *kubeapi.API }
+
+func (s eventSink) Create(e *corev1.Event) (*corev1.Event, error) {
+	return s.api.Events(e.Namespace).Create(context.Background(), e, metav1.CreateOptions{})
+}
+
+func (s eventSink) Update(e *corev1.Event) (*corev1.Event, error) {
+	return s.api.Events(e.Namespace).Update(context.Background(), e, metav1.UpdateOptions{})
+}
+
+func (s eventSink) Patch(e *corev1.Event, patch []byte) (*corev1.Event, error) {
+	return s.api.Events(e.Namespace).Patch(context.Background(), e.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
 }

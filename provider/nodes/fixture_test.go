@@ -34,7 +34,7 @@ func connect(t *testing.T) *nodes.Client {
 	if plane == nil {
 		plane = must(controlplane.Launch(t.Context(), controlplane.Options{}))(t)
 	}
-	client := nodes.New(plane.Client, namespace)
+	client := must(nodes.New(plane.Config, namespace))(t)
 	var running sync.WaitGroup
 	running.Go(func() { client.Run(t.Context()) })
 	t.Cleanup(running.Wait)

@@ -34,7 +34,7 @@ func (c *Client) watchJournal(ctx context.Context) {
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: pagedOnly{cache.NewListWatchFromClient(
-			c.api.CoreV1().RESTClient(), "configmaps", c.namespace, fields.OneTermEqualSelector("metadata.name", journalName))},
+			c.api.Core(), "configmaps", c.namespace, fields.OneTermEqualSelector("metadata.name", journalName))},
 		ObjectType: &corev1.ConfigMap{},
 		Handler: cache.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { saw(object.(*corev1.ConfigMap).ResourceVersion) },
@@ -53,7 +53,7 @@ func (c *Client) JournalVersion() string {
 }
 
 func (c *Client) ReadJournal(ctx context.Context) (provider.JournalRecord, error) {
-	stored, err := c.api.CoreV1().ConfigMaps(c.namespace).Get(ctx, journalName, metav1.GetOptions{})
+	stored, err := c.api.ConfigMaps(c.namespace).Get(ctx, journalName, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return provider.JournalRecord{}, nil
 	}
@@ -75,7 +75,7 @@ func (c *Client) WriteJournal(ctx context.Context, data, version string) (provid
 }
 
 func (c *Client) putJournal(ctx context.Context, data, version string) (*corev1.ConfigMap, error) {
-	configMaps := c.api.CoreV1().ConfigMaps(c.namespace)
+	configMaps := c.api.ConfigMaps(c.namespace)
 	if version == "" {
 		return configMaps.Create(ctx, configMap(journalName, journalKey, data), metav1.CreateOptions{FieldManager: component})
 	}

@@ -37,7 +37,7 @@ func (c *Client) patch(ctx context.Context, node provider.Node, patch nodePatch)
 	if err != nil {
 		return err
 	}
-	_, err = c.api.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: component})
+	_, err = c.api.Nodes().Patch(ctx, node.Name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: component})
 	return err
 }
 
@@ -61,7 +61,7 @@ func (c *Client) Keep(ctx context.Context, node provider.Node, reason string) er
 func (c *Client) HandBack(ctx context.Context, node provider.Node, uncordon bool) error {
 	began := time.Now()
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		live, err := c.api.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
+		live, err := c.api.Nodes().Get(ctx, node.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || err == nil && string(live.UID) != node.UID {
 			return nil
 		}

@@ -16,7 +16,7 @@ import (
 )
 
 func (c *Client) Inspect(ctx context.Context, name string) (provider.Inspection, error) {
-	pods, err := c.api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String()})
+	pods, err := c.api.Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String()})
 	if err != nil {
 		return provider.Inspection{}, err
 	}
@@ -32,7 +32,7 @@ func (c *Client) Inspect(ctx context.Context, name string) (provider.Inspection,
 		}
 	}
 	// The Node is read last, since its taint is what allows the removal.
-	node, err := c.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	node, err := c.api.Nodes().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return in, nil
 	}
@@ -78,7 +78,7 @@ func (d drain) foresee(ctx context.Context, p *corev1.Pod) (pod provider.Pod, ac
 func (d drain) daemonSetExists(ctx context.Context, namespace, name string) (bool, error) {
 	sets, known := d.daemonSets[namespace]
 	if !known {
-		list, err := d.api.AppsV1().DaemonSets(namespace).List(ctx, metav1.ListOptions{})
+		list, err := d.api.DaemonSets(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err
 		}
@@ -91,7 +91,7 @@ func (d drain) daemonSetExists(ctx context.Context, namespace, name string) (boo
 func (d drain) guarded(ctx context.Context, p *corev1.Pod) (bool, error) {
 	budgets, known := d.budgets[p.Namespace]
 	if !known {
-		list, err := d.api.PolicyV1().PodDisruptionBudgets(p.Namespace).List(ctx, metav1.ListOptions{})
+		list, err := d.api.PodDisruptionBudgets(p.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return false, err
 		}
@@ -119,7 +119,7 @@ func allows(budget policyv1.PodDisruptionBudget, p *corev1.Pod) bool {
 
 // ForceDelete names the pod's uid, since a StatefulSet's next pod has the same name.
 func (c *Client) ForceDelete(ctx context.Context, pod provider.Pod) error {
-	err := c.api.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
+	err := c.api.Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{
 		GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(pod.UID),
 	})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {

@@ -8,8 +8,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
@@ -26,7 +27,7 @@ func (c *Client) PublishStatus(ctx context.Context, s provider.Status) error {
 	if err != nil {
 		return err
 	}
-	configMaps, status := c.api.CoreV1().ConfigMaps(c.namespace), configMap(statusName, statusKey, string(data))
+	configMaps, status := c.api.ConfigMaps(c.namespace), configMap(statusName, statusKey, string(data))
 	_, err = configMaps.Update(ctx, status, metav1.UpdateOptions{FieldManager: component})
 	if apierrors.IsNotFound(err) {
 		_, err = configMaps.Create(ctx, status, metav1.CreateOptions{FieldManager: component})
@@ -55,9 +56,13 @@ func abridge(s provider.Status) provider.Status {
 
 // ReadStatus returns what the provider in a namespace last published. The error
 // of the API server is wrapped, so its kind can be tested.
-func ReadStatus(ctx context.Context, api kubernetes.Interface, namespace string) (provider.Status, error) {
+func ReadStatus(ctx context.Context, config *rest.Config, namespace string) (provider.Status, error) {
+	api, err := kubeapi.New(config)
+	if err != nil {
+		return provider.Status{}, err
+	}
 	var s provider.Status
-	stored, err := api.CoreV1().ConfigMaps(namespace).Get(ctx, statusName, metav1.GetOptions{})
+	stored, err := api.ConfigMaps(namespace).Get(ctx, statusName, metav1.GetOptions{})
 	if err == nil {
 		err = json.Unmarshal([]byte(stored.Data[statusKey]), &s)
 	}

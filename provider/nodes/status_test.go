@@ -23,7 +23,7 @@ func TestTheStatusOfTenThousandWorkersFitsAndKeepsTheNotableOnes(t *testing.T) {
 	check(t, client.PublishStatus(t.Context(), provider.Status{}))
 	check(t, client.PublishStatus(t.Context(), status))
 
-	got := must(nodes.ReadStatus(t.Context(), plane.Client, namespace))(t)
+	got := must(nodes.ReadStatus(t.Context(), plane.Config, namespace))(t)
 	if len(got.Workers)+got.WorkersOmitted != 10_000 || got.Workers[0] != status.Workers[9_999] {
 		t.Errorf("%d workers are shown and %d omitted; the first is %+v", len(got.Workers), got.WorkersOmitted, got.Workers[0])
 	}

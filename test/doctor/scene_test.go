@@ -247,7 +247,7 @@ func (s *scene) startAutoscaler(p *rig.Provider) {
 func (s *scene) waitStatus(what string, holds func(provider.Status) bool) (status provider.Status) {
 	s.t.Helper()
 	wait.For(s.t, what, func() (err error) {
-		if status, err = nodes.ReadStatus(s.t.Context(), s.Client, system); err == nil && !holds(status) {
+		if status, err = nodes.ReadStatus(s.t.Context(), s.Config, system); err == nil && !holds(status) {
 			err = fmt.Errorf("%+v", status)
 		}
 		return err

@@ -45,7 +45,7 @@ func (s *scenario) awaitWorkers(n int) {
 func (s *scenario) awaitStatus(what string, holds func(provider.Status) bool) (status provider.Status) {
 	s.t.Helper()
 	wait.For(s.t, what, func() (err error) {
-		if status, err = nodes.ReadStatus(s.t.Context(), s.Client, "kube-system"); err == nil && !holds(status) {
+		if status, err = nodes.ReadStatus(s.t.Context(), s.Config, "kube-system"); err == nil && !holds(status) {
 			err = fmt.Errorf("%+v", status)
 		}
 		return err

@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -36,16 +35,15 @@ func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	check(t, err)
 	config.QPS = -1
-	api, err := kubernetes.NewForConfig(config)
+	client, err := nodes.New(config, namespace)
 	check(t, err)
-	client := nodes.New(api, namespace)
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { client.Run(ctx) })
 	defer running.Wait()
 	defer stop()
 	makeEveryCall(t, client)
-	_, err = nodes.ReadStatus(ctx, api, namespace)
+	_, err = nodes.ReadStatus(ctx, config, namespace)
 	check(t, err)
 
 	granted := rightsIn(t, parse(t, read(t, roles)+"---\n"+read(t, optional)))

@@ -76,7 +76,7 @@ func (s *site) scaleTo(t testing.TB, workers int) int {
 func (s *site) waitForStatus(t testing.TB, what string, holds func(provider.Status) bool) {
 	t.Helper()
 	wait.For(t, what, func() error {
-		status, err := nodes.ReadStatus(t.Context(), s.Client, namespace)
+		status, err := nodes.ReadStatus(t.Context(), s.Config, namespace)
 		if err == nil && !holds(status) {
 			err = fmt.Errorf("%+v", status)
 		}

@@ -57,6 +57,8 @@ It runs until Ctrl-C. In another terminal:
   %[4]s status --watch
   %[4]s doctor --cloud-config %s
   curl http://%s/metrics
+
+doctor looks for the autoscaler among the pods, so here it misses it.
 `, r.Cloud.Config().Version, a.Name, r.Kubeconfig, binary, r.CloudConfig, p.HTTPAddress)
 	<-ctx.Done()
 	return nil
