@@ -57,14 +57,15 @@ func TestAListingIsVoidOnceAnotherProviderHasRunAJob(t *testing.T) {
 	timing := sim.Fast()
 	timing.Scanner = 0
 	play(t, world.Options{Cloud: sim.Config{Timing: timing}, Provider: func(c *provider.Config) { c.GrowAlways = true }}, func(s *scene) {
-		// It lists a size of 1, and its write meets the other's journal only after that one's job.
+		// It lists a size of 1, and its write meets the other's journal only after that
+		// one's job and a further wish. A size of 2 would then remove two workers.
 		slow := s.Start()
-		slow.SetNetwork(world.Network{Latency: 20 * time.Second})
-		s.must(s.p.Grow(3))
-		s.Within(10*time.Second, "the first job", func() bool { return len(s.p.Status().Outcomes) == 1 })
+		slow.SetNetwork(world.Network{Latency: 4 * time.Second})
+		s.must(slow.Grow(3))
+		s.Within(3*time.Second, "the first job", func() bool { return len(s.p.Status().Outcomes) == 1 })
 		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listAccounts", Kind: sim.HungRequest})
 		s.must(s.p.Grow(1))
-		s.Pass(time.Second)
+		s.Pass(0)
 		s.p.Crash()
 		s.Pass(10 * time.Minute)
 		s.wantJobs("+3", "+1")
