@@ -55,7 +55,9 @@ render_role() {
 }
 
 render deploy/manifests/cks-autoscaler.yaml "$@"
-render deploy/cks/autoscaler.yaml --set dropIn=true "$@"
+# Only split mode has a Service, and it has no drop-in.
+grep -qx 'kind: Service' "$stage/deploy/manifests/cks-autoscaler.yaml" ||
+  render deploy/cks/autoscaler.yaml --set dropIn=true "$@"
 render_role serviceaccount.yaml serviceaccount.yaml
 render_role cluster-autoscaler.yaml rbac-cluster-autoscaler.yaml
 render_role provider.yaml rbac-provider.yaml

@@ -22,7 +22,7 @@ const (
 	silence = 3 * time.Minute
 	// Deleting the Deployment while CKS's switch is on leaves the cluster in
 	// Scaling when the switch is next turned off.
-	leaveOldAutoscaler = "If CKS's autoscaling switch is on, turn the switch off, which removes the old Deployment. Delete it by hand only if the switch is off."
+	leaveOldAutoscaler = "If CKS's autoscaling switch is on, turn the switch off as docs/install.md describes, which removes the old Deployment. Delete it by hand only if the switch is off."
 )
 
 // autoscaler is a cluster-autoscaler, ours or any other.

@@ -37,10 +37,13 @@ func checkPendingPods(f *facts) ([]finding, error) {
 
 	misfits := map[misfit][]string{}
 	var order []misfit
+	var doubtful []string
 	fitting := 0
 	for _, p := range pending {
 		if m, found := worker.misfit(p); found {
 			order, misfits[m] = appendNew(order, m), append(misfits[m], p.String())
+		} else if _, found := worker.asRegistered().misfit(p); found {
+			doubtful = append(doubtful, p.String())
 		} else {
 			fitting++
 		}
@@ -48,6 +51,10 @@ func checkPendingPods(f *facts) ([]finding, error) {
 	var findings []finding
 	for _, m := range order {
 		findings = append(findings, failf("No new worker would fit %s: %s.", some(misfits[m]), m.reason).fix(m.advice))
+	}
+	if len(doubtful) > 0 {
+		findings = append(findings, warnf("A new worker fits %s only with a label that the workers have and CKS does not set.", some(doubtful)).
+			fix("Unless something labels new Nodes, the workers bought for it stay empty. Label them, or change the pod."))
 	}
 	if fitting == 0 {
 		return findings, nil
@@ -105,6 +112,15 @@ func newWorker(t provider.Template, daemons corev1.ResourceList) emptyWorker {
 			w.free[corev1.ResourceName(r.Name)] = amount
 		}
 	}
+	return w
+}
+
+// asRegistered keeps only the labels that a kubelet or a cloud controller sets.
+func (w emptyWorker) asRegistered() emptyWorker {
+	w.labels = maps.Clone(w.labels)
+	maps.DeleteFunc(w.labels, func(key, _ string) bool {
+		return !strings.Contains(key, "kubernetes.io/") || strings.HasPrefix(key, "node-role.")
+	})
 	return w
 }
 

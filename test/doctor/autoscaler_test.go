@@ -183,3 +183,15 @@ func TestPendingPodsThatNoNewWorkerWouldFitAreNamed(t *testing.T) {
 		"default/affine: a new worker does not match the required node affinity",
 		"default/intolerant: the workers' taint team:NoSchedule")
 }
+
+func TestAPodThatFitsOnlyByAHandSetLabelIsNamed(t *testing.T) {
+	s := twoWorkers(t)
+	for _, w := range s.Cluster.Workers() {
+		s.patchNode(w.NodeName, `{"metadata":{"labels":{"disk":"ssd"}}}`)
+		s.run(requesting(newPod("default", "busy-"+w.NodeName), "1500m"), w)
+	}
+	selective, portable := requesting(newPod("default", "selective"), "1"), requesting(newPod("default", "portable"), "1")
+	selective.Spec.NodeSelector, portable.Spec.NodeSelector = map[string]string{"disk": "ssd"}, map[string]string{corev1.LabelOSStable: "linux"}
+	s.pend(selective, portable)
+	s.doctor().want("pending-pods", "warn", "default/selective only with a label", "!default/portable")
+}

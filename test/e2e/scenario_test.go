@@ -85,7 +85,7 @@ func (s *scenario) startProvider(flags ...string) {
 
 func (s *scenario) startAutoscaler(flags ...string) {
 	s.t.Helper()
-	// As the chart runs it. The stand-in ignores this.
+	// As the chart runs it.
 	flags = append([]string{"--enforce-node-group-min-size=true"}, flags...)
 	var err error
 	s.autoscaler, err = s.StartAutoscaler(s.t.Context(), s.provider, rig.AutoscalerOptions{Args: flags})

@@ -2,7 +2,6 @@ package install
 
 import (
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -95,9 +94,6 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 	})
 
 	chapter(t, "the chart, unlike the drop-in, grows a cluster to its minimum", func(t *testing.T) {
-		if os.Getenv("CLUSTER_AUTOSCALER") == "" {
-			t.Skip("the stand-in does not enforce a minimum: set CLUSTER_AUTOSCALER")
-		}
 		s.follow(t, "Change the limits")
 		s.runPods(t)
 		check(t, s.WaitWorkers(t.Context(), 2))

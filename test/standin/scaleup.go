@@ -44,7 +44,7 @@ func (a *Autoscaler) scaleUp(ctx context.Context, v *view) (acted bool, err erro
 	}
 	settled := func(pod *corev1.Pod) bool { return v.now.Sub(pod.CreationTimestamp.Time) > newPodDelay }
 	headroom := int(v.group.GetMaxSize()) - v.target
-	if !slices.ContainsFunc(pending, settled) || headroom <= 0 || v.now.Before(a.backoffUntil) {
+	if !slices.ContainsFunc(pending, settled) || headroom <= 0 {
 		return false, nil
 	}
 
@@ -62,19 +62,22 @@ func (a *Autoscaler) scaleUp(ctx context.Context, v *view) (acted bool, err erro
 			needed = append(needed, empty...)
 		}
 	}
-	delta := min(len(needed)-v.upcoming(), headroom)
-	if delta <= 0 {
-		return false, nil
-	}
+	return a.increase(ctx, v, min(len(needed)-v.upcoming(), headroom)), nil
+}
 
-	_, err = a.cloud.NodeGroupIncreaseSize(ctx, &protos.NodeGroupIncreaseSizeRequest{Id: v.group.GetId(), Delta: int32(delta)})
+// increase says whether there was anything to ask for.
+func (a *Autoscaler) increase(ctx context.Context, v *view, delta int) bool {
+	if delta <= 0 || v.now.Before(a.backoffUntil) {
+		return false
+	}
+	_, err := a.cloud.NodeGroupIncreaseSize(ctx, &protos.NodeGroupIncreaseSizeRequest{Id: v.group.GetId(), Delta: int32(delta)})
 	if err != nil {
 		a.backOff(ctx, "FailedToScaleUpGroup", err.Error())
-		return true, nil
+		return true
 	}
 	a.scaleUpOpen, a.lastScaleUp = true, v.now
 	a.event(ctx, corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: setting group %s from %d to %d workers", v.group.GetId(), v.target, v.target+delta))
-	return true, nil
+	return true
 }
 
 func unschedulable(pod *corev1.Pod) bool {

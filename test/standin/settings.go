@@ -26,6 +26,8 @@ type settings struct {
 	scanInterval, provisionTime, backoff time.Duration
 	unneededTime, unreadyTime            time.Duration
 	delayAfterAdd, delayAfterTaint       time.Duration
+
+	enforceMinimum bool
 }
 
 func parseSettings(args []string) (settings, error) {
@@ -41,6 +43,7 @@ func parseSettings(args []string) (settings, error) {
 	flags.DurationVar(&s.unreadyTime, "scale-down-unready-time", 20*time.Minute, "")
 	flags.DurationVar(&s.delayAfterAdd, "scale-down-delay-after-add", 10*time.Minute, "")
 	flags.DurationVar(&s.delayAfterTaint, "node-delete-delay-after-taint", 5*time.Second, "")
+	flags.BoolVar(&s.enforceMinimum, "enforce-node-group-min-size", false, "")
 	for _, arg := range args {
 		name, value, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		if flags.Lookup(name) == nil {

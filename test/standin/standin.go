@@ -135,6 +135,9 @@ func (a *Autoscaler) loop(ctx context.Context) error {
 	if acted, err := a.scaleUp(ctx, v); acted || err != nil {
 		return err
 	}
+	if a.enforceMinimum && a.increase(ctx, v, int(v.group.GetMinSize())-v.target) {
+		return nil
+	}
 	return a.scaleDown(ctx, v)
 }
 

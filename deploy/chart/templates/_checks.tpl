@@ -33,7 +33,7 @@
 {{- $limits := "set minSize and maxSize" }}
 {{- $lease := "the usual lease is what keeps two autoscalers from acting together" }}
 {{- include "cks.refuseFlags" (list "clusterAutoscaler" .Values.clusterAutoscaler.extraArgs (dict
-  "cloud-provider" $wired "cloud-config" $wired "address" $wired "namespace" $wired "nodes" $limits
+  "cloud-provider" $wired "cloud-config" $wired "address" $wired "namespace" $wired "status-config-map-name" $wired "nodes" $limits
   "leader-elect" $lease "leader-elect-resource-name" $lease
   "cordon-node-before-terminating" "a cordoned Node can block CKS's growth job until the cluster goes into Alert")) }}
 {{- $split := "use the split values" }}
@@ -69,6 +69,7 @@
       "Deployment kube-system/cluster-autoscaler exists, so CKS's own autoscaling is probably on.\n"
       "Turn it off in CloudStack, which removes that Deployment, then run this again:\n"
       "  cmk scale kubernetescluster id=CLUSTER_ID autoscalingenabled=false\n"
+      "If each role has its own offering, first read \"Offerings by role\" in docs/install.md.\n"
       "Do not delete the Deployment while the switch is on: turning it off would then\n"
       "fail and leave the cluster in Scaling. Delete it only if the switch is already off.") }}
   {{- end }}
