@@ -82,7 +82,7 @@ func (p *Provider) store(ctx context.Context, s *state, evenUnchanged bool) erro
 	record, err := p.kube.WriteJournal(ctx, data, s.record.Version)
 	if err == nil {
 		p.observe(func(o *observed) { o.journal, o.record, o.writeErr = s.journal.clone(), record, nil })
-	} else if !errors.Is(err, ErrConflict) {
+	} else if !errors.Is(err, ErrConflict) && !errors.Is(ctx.Err(), context.Canceled) {
 		p.observe(func(o *observed) { o.writeErr = err })
 	}
 	return err

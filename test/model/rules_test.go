@@ -188,7 +188,8 @@ func (h *history) checkLimits(j sim.Job) {
 		least, most = s.MinSize, s.MaxSize
 	}
 	if h.replaceDead && slices.ContainsFunc(j.Removed, func(vm sim.VM) bool { return h.died[vm.NodeName] }) {
-		least = max(least-1, 1)
+		// An admin may have raised the minimum above what there was.
+		least = max(min(least, workers+len(j.Removed))-1, 1)
 	}
 	if len(j.Added) > 0 && workers > most || len(j.Removed) > 0 && j.Request.NodeIDs != nil && workers < least {
 		h.failf("job %s left %d workers, outside %d to %d", j.ID, workers, least, most)

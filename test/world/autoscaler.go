@@ -2,6 +2,7 @@ package world
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -10,6 +11,8 @@ import (
 // The methods in this file do what cluster-autoscaler does.
 
 const callDeadline = 5 * time.Second
+
+var errUnclaimed = errors.New("the Node is in no group")
 
 func (p *Process) call(request func(ctx context.Context, groupID string) error) error {
 	ctx, cancel := context.WithTimeout(p.life, callDeadline)
@@ -36,8 +39,15 @@ func (p *Process) Name(nodes ...provider.NodeRef) error {
 // takes the taint off again.
 func (p *Process) Remove(node string) error {
 	k := p.world.Kube
+	before, _ := k.Node(node)
+	_, claimed := p.GroupFor(k.Ref(node))
 	k.TaintAndEvict(node)
 	err := p.Name(k.Ref(node))
+	// cluster-autoscaler would not even ask for a Node that is in no group, and so
+	// never takes "already gone" for the answer about one too new to be known.
+	if err == nil && !claimed && !before.Tainted {
+		err = errUnclaimed
+	}
 	if err != nil {
 		k.Edit(node, untaint)
 	}
