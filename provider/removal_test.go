@@ -57,6 +57,21 @@ func TestANodeWithoutTheDeletionTaintIsNeverRemoved(t *testing.T) {
 	})
 }
 
+func TestAWithdrawalThatCrossesARepeatedRequestLeavesNoTaint(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.must(s.p.Grow(1))
+		s.Pass(time.Second)
+		s.must(s.p.Name(s.Kube.Ref(s.node(0))))
+		s.Pass(9 * time.Second)
+		s.p.SetNetwork(world.Network{WatchLag: 20 * time.Second})
+		s.Kube.TaintAndEvict(s.node(0))
+		s.must(s.p.Name(s.Kube.Ref(s.node(0))))
+		s.rest()
+		s.wantJobs("+1")
+		s.wantSchedulable(s.node(0))
+	})
+}
+
 func TestTheMinimumHoldsAtTheRequestAndAgainAtTheJob(t *testing.T) {
 	play(t, configured(4, func(c *provider.Config) { c.Min = 2 }), func(s *scene) {
 		nodes := s.WorkerNodes()

@@ -213,7 +213,10 @@ func (s *state) handBack(r removal, h hold) {
 }
 
 // withdraw notes a removal whose taint someone took off. The caller drops it.
+// The Node is restored all the same: its taint may be back, on the strength of a
+// repeated request that we took for this one.
 func (s *state) withdraw(r removal) {
+	s.journal.Holds = append(s.journal.Holds, hold{VM: r.VM, Since: r.Since, Restore: true, Reason: "its last removal is being withdrawn"})
 	s.events = append(s.events, Event{
 		Reason: reasonHandedBack, Node: r.Node,
 		Message: fmt.Sprintf("Node %s is not removed: it no longer carries cluster-autoscaler's deletion taint", r.Node),

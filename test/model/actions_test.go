@@ -102,10 +102,13 @@ func (h *history) remove() {
 	errs := make([]error, len(vms))
 	var calls sync.WaitGroup
 	for i, vm := range vms {
-		if _, exists := h.Kube.Node(vm.NodeName); !exists {
+		node, exists := h.Kube.Node(vm.NodeName)
+		if !exists {
 			errs[i] = provider.ErrRefused
 			continue
 		}
+		// Telling a dead Node from one that still boots is cluster-autoscaler's part.
+		h.died[node.Name] = h.died[node.Name] || !node.Ready
 		h.drained[vm.ID] = true
 		calls.Go(func() { errs[i] = p.Remove(vm.NodeName) })
 	}

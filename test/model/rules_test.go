@@ -17,7 +17,7 @@ import (
 type ledger struct {
 	flagMin, flagMax int
 	// drained holds the VMs whose Nodes were drained and named; died, the Nodes
-	// whose kubelet was ever killed.
+	// whose kubelet was ever killed, or that were named while NotReady.
 	drained, died map[string]bool
 	// untainted is when cluster-autoscaler last took a Node's taint off.
 	untainted map[string]time.Time
@@ -256,13 +256,10 @@ func (h *history) workersAndExternal() int {
 }
 
 func (h *history) checkEnd() {
-	came, jobs := 0, h.Jobs()
-	for _, j := range jobs {
+	// An admin's VM serves too, if it appears while a call of ours is open.
+	came := 0
+	for _, j := range h.Cloud.Jobs() {
 		came += len(j.Added)
-		// Our job and an admin's may overlap, and the admin's VM then serves.
-		if h.meddledWith(j) && j.Request.Size != nil {
-			came += *j.Request.Size
-		}
 	}
 	if accounted := came + h.retracted + len(h.reportedFailed); accounted < h.promised {
 		h.failf("%d workers were promised; %d came, %d were retracted and %d failed", h.promised, came, h.retracted, len(h.reportedFailed))
