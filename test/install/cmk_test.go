@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
@@ -45,6 +46,9 @@ func callAdmin(url string, args []string) error {
 // admin carries out the manual's cmk commands on the simulator, which itself
 // has neither ISOs nor roles that can be edited.
 type admin struct {
+	// mu orders the test's changes before the commands that its shell then sends.
+	mu sync.Mutex
+
 	cloud   *sim.Cloud
 	cluster *sim.Cluster
 	control *controlNode
@@ -66,7 +70,15 @@ func projectRules() []rule {
 	return []rule{{"rule-0", "scaleKubernetesCluster", "allow"}, {"rule-1", "*", "deny"}}
 }
 
+func (a *admin) change(write func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	write()
+}
+
 func (a *admin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	body, _ := io.ReadAll(r.Body) // a short read is an unknown command
 	args := strings.Split(strings.TrimPrefix(string(body), "-o\njson\n"), "\n")
 	var command string

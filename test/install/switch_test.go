@@ -65,7 +65,7 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 
 	chapter(t, "the old autoscaler comes back", func(t *testing.T) {
 		// The node's own template must return, not whatever CKS would download.
-		s.admin.control.download = ""
+		s.admin.change(func() { s.admin.control.download = "" })
 		s.follow(t, "Restore the template")
 		s.follow(t, "Turn the switch on")
 		wantOld(t)
@@ -75,7 +75,8 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 		next := fmt.Sprintf("1.%d.0", s.minor+1)
 		out, err := render(t, "IMAGE="+image, "KUBE_VERSION="+next)
 		check(t, err)
-		s.admin.isos = map[string]iso{"repacked": {next, read(t, out+"/deploy/cks/autoscaler.yaml")}, "stock": {next, read(t, oldTemplate)}}
+		isos := map[string]iso{"repacked": {next, read(t, out+"/deploy/cks/autoscaler.yaml")}, "stock": {next, read(t, oldTemplate)}}
+		s.admin.change(func() { s.admin.isos = isos })
 		s.follow(t, "From CKS's switch: every cluster", "VERSION_ID=repacked")
 		s.wantAutoscalerFor(t, switched, s.minor+1)
 
