@@ -55,8 +55,7 @@ func TestAWorkerIsListedUnderTheSpellingThatItsNodeCarries(t *testing.T) {
 // cluster-autoscaler would delete it as unregistered.
 func TestAWorkerIsNotListedUntilItsPatchHasLanded(t *testing.T) {
 	stage(t, workers(2), func(s *scene) {
-		s.p = s.Launch()
-		s.p.SetNetwork(world.Network{Latency: 10 * time.Second})
+		s.p = s.LaunchOn(world.Network{Latency: 10 * time.Second})
 		s.Within(time.Minute, "readiness", func() bool { return s.p.Ready() == nil })
 		if ids := s.instanceIDs(); len(ids) > 0 || s.kubeNode(s.node(0)).ProviderID != "" {
 			s.t.Fatalf("the instances are %q before the patch", ids)

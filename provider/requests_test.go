@@ -57,9 +57,10 @@ func TestRequestsAreAnsweredAtOnceWhileCloudStackHangs(t *testing.T) {
 
 func TestARequestThatCannotBeStoredIsNotAccepted(t *testing.T) {
 	play(t, workers(2), func(s *scene) {
-		s.p.SetNetwork(world.Network{Refuse: 2})
+		s.p.SetNetwork(world.Network{DenyJournal: true})
 		s.wantError(s.p.Grow(1), provider.ErrUnavailable, "writing the journal")
 		s.wantError(s.p.Remove(s.node(0)), provider.ErrUnavailable, "writing the journal")
+		s.p.SetNetwork(world.Network{})
 		s.Pass(time.Hour)
 		s.wantJobs()
 		s.wantGroup(1, 2, 8)

@@ -133,8 +133,7 @@ func TestADeletedJournalIsWrittenAgainWithItsJob(t *testing.T) {
 
 func TestAJournalThatCannotBeWrittenShutsItsGateUntilItCan(t *testing.T) {
 	stage(t, workers(2), func(s *scene) {
-		s.p = s.Launch()
-		s.p.SetNetwork(world.Network{DenyJournal: true})
+		s.p = s.LaunchOn(world.Network{DenyJournal: true})
 		s.Pass(time.Minute)
 		s.wantEvent("GateShut", "the journal cannot be written: forbidden")
 		s.p.SetNetwork(world.Network{})

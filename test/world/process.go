@@ -40,10 +40,17 @@ type Observed struct {
 // Launch starts a provider and does not wait for it.
 func (w *World) Launch() *Process {
 	w.t.Helper()
+	return w.LaunchOn(Network{})
+}
+
+// LaunchOn is Launch with a link that behaves so from the provider's first call.
+func (w *World) LaunchOn(n Network) *Process {
+	w.t.Helper()
 	w.launched++
 	p := &Process{world: w, name: "p" + strconv.Itoa(w.launched)}
 	p.life, p.kill = context.WithCancel(context.Background())
 	p.link = w.Kube.connect(p)
+	p.SetNetwork(n)
 
 	keys := w.Cloud.Config()
 	settings := cloudstack.Settings{URL: sim.URL, APIKey: keys.APIKey, SecretKey: keys.SecretKey, ProjectID: w.Cloud.ProjectID()}
