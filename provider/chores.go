@@ -161,7 +161,7 @@ func (c *chores) keep(ctx context.Context, s *state) {
 	dipping := s.dipping()
 	for _, w := range s.fleet.workers {
 		// Somebody else's protection is not ours to take over, and later to lift.
-		if w.node == nil || w.node.Protected && w.node.Kept == "" {
+		if w.node == nil || w.node.protectedByOthers() {
 			continue
 		}
 		reason := s.keptBecause(w, dipping)

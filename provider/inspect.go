@@ -31,7 +31,7 @@ func (s *state) judge(w *worker, in Inspection) finding {
 	if w.misnamed() {
 		f.blocked = s.keptBecause(w, false)
 	}
-	if in.Node.Protected && in.Node.Kept == "" {
+	if in.Node.protectedByOthers() {
 		f.blocked = "someone has annotated it with scale-down-disabled"
 	}
 	for _, pod := range in.Pods {

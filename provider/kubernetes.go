@@ -67,6 +67,9 @@ type Node struct {
 	Resources []Resource
 }
 
+// protectedByOthers says that the protection is not ours.
+func (n *Node) protectedByOthers() bool { return n.Protected && n.Kept == "" }
+
 // Inspection is a Node as it is at this moment.
 type Inspection struct {
 	// Node is nil if the Node does not exist.

@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
@@ -29,11 +27,7 @@ cks-autoscaler is installed.
 It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			faults := []error{report.validate()}
-			if id := opts.ClusterID; id != "" && (len(id) != 36 || uuid.Validate(id) != nil) {
-				faults = append(faults, fmt.Errorf("--cluster-id must be the cluster's UUID, not %q", id))
-			}
-			if err := errors.Join(faults...); err != nil {
+			if err := errors.Join(report.validate(), checkClusterID(opts.ClusterID)); err != nil {
 				return usageError{err}
 			}
 			// client-go would log, between the results, the faults that they report.

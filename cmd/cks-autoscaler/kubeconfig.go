@@ -21,7 +21,8 @@ func kubeConfig(path string) (*rest.Config, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.UserAgent = "cks-autoscaler/" + currentVersion()
-	// The default of 5 a second would take minutes to patch a large cluster.
+	// The default of 5 a second would take minutes to patch a large cluster, and
+	// doctor makes a request for each permission and HorizontalPodAutoscaler.
 	config.QPS, config.Burst = 100, 200
 	return config, nil
 }

@@ -67,13 +67,19 @@ func (f *serveFlags) resolve() error {
 		faults = append(faults, fmt.Errorf("--grow-policy must be safe or always, not %q", f.growPolicy))
 	}
 	f.provider.ClusterID = strings.ToLower(f.provider.ClusterID)
-	if id := f.provider.ClusterID; id != "" && (len(id) != 36 || uuid.Validate(id) != nil) {
-		faults = append(faults, fmt.Errorf("--cluster-id must be the cluster's UUID, not %q", id))
-	}
+	faults = append(faults, checkClusterID(f.provider.ClusterID))
 	if f.nodes != "" {
 		faults = append(faults, f.resolveNodes())
 	}
 	return errors.Join(append(faults, f.provider.Validate())...)
+}
+
+// checkClusterID accepts no id, or a UUID in the hyphenated form.
+func checkClusterID(id string) error {
+	if id != "" && (len(id) != 36 || uuid.Validate(id) != nil) {
+		return fmt.Errorf("--cluster-id must be the cluster's UUID, not %q", id)
+	}
+	return nil
 }
 
 func (f *serveFlags) resolveNodes() error {

@@ -31,8 +31,6 @@ func connect(ctx context.Context, opts Options) (kube, error) {
 	}
 	config := rest.CopyConfig(opts.Kube)
 	config.Timeout = callTimeout
-	// Each permission and each HorizontalPodAutoscaler takes a request.
-	config.QPS, config.Burst = 100, 200
 	config.WarningHandler = rest.NoWarnings{}
 	client, err := kubeapi.New(config)
 	if err != nil {

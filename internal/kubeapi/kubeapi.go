@@ -4,6 +4,8 @@
 package kubeapi
 
 import (
+	"sync"
+
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -35,13 +37,22 @@ type API struct {
 	params  runtime.ParameterCodec
 }
 
-// New makes no call.
-func New(config *rest.Config) (*API, error) {
+// sharedScheme is built once, since `status --watch` makes a client for each read.
+var sharedScheme = sync.OnceValues(func() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	for _, add := range groups {
 		if err := add(scheme); err != nil {
 			return nil, err
 		}
+	}
+	return scheme, nil
+})
+
+// New makes no call.
+func New(config *rest.Config) (*API, error) {
+	scheme, err := sharedScheme()
+	if err != nil {
+		return nil, err
 	}
 	shared := *config
 	shared.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()

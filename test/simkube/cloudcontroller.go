@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 // CloudController is a release of Apache's cloud controller manager. Each gives
@@ -35,7 +36,7 @@ const (
 // RunCloudController acts as that release until Close. vms lists the VMs that exist.
 func (c *Cluster) RunCloudController(release CloudController, vms func() []sim.VM) {
 	c.running.Go(func() {
-		for sleep(c.ctx, cloudControllerPeriod) {
+		for wait.Sleep(c.ctx, cloudControllerPeriod) == nil {
 			nodes, err := c.client.CoreV1().Nodes().List(c.ctx, metav1.ListOptions{})
 			if err != nil {
 				continue

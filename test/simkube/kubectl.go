@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 const drainPoll = 100 * time.Millisecond
@@ -53,7 +54,7 @@ func (c *Cluster) Drain(ctx context.Context, node string) error {
 		if pods = left; len(pods) == 0 {
 			return nil
 		}
-		if !sleep(ctx, drainPoll) {
+		if wait.Sleep(ctx, drainPoll) != nil {
 			return fmt.Errorf("pod %s/%s is still on Node %s: %w", pods[0].Namespace, pods[0].Name, node, ctx.Err())
 		}
 	}

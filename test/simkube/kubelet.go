@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	applycoordinationv1 "k8s.io/client-go/applyconfigurations/coordination/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 const (
@@ -59,12 +61,12 @@ func (c *Cluster) isAlive(node string) bool {
 }
 
 func (c *Cluster) renewLeases() {
-	for sleep(c.ctx, leaseInterval) {
+	for wait.Sleep(c.ctx, leaseInterval) == nil {
 		c.mu.Lock()
 		nodes := slices.Collect(maps.Keys(c.alive))
 		c.mu.Unlock()
 		for _, node := range nodes {
-			if !sleep(c.ctx, leasePause) || !c.isAlive(node) {
+			if wait.Sleep(c.ctx, leasePause) != nil || !c.isAlive(node) {
 				continue
 			}
 			lease := applycoordinationv1.Lease(node, corev1.NamespaceNodeLease).WithSpec(
@@ -72,15 +74,5 @@ func (c *Cluster) renewLeases() {
 			// The next round makes up for a failure.
 			_, _ = c.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(c.ctx, lease, metav1.ApplyOptions{FieldManager: "kubelet"})
 		}
-	}
-}
-
-// sleep reports whether ctx outlived d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

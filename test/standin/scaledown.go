@@ -111,7 +111,7 @@ func (a *Autoscaler) startRemoval(ctx context.Context, group string, node *corev
 }
 
 func (a *Autoscaler) remove(ctx context.Context, group string, node *corev1.Node, pods []*corev1.Pod) error {
-	if err := sleep(ctx, a.delayAfterTaint); err != nil {
+	if err := wait.Sleep(ctx, a.delayAfterTaint); err != nil {
 		return err
 	}
 	if err := a.evict(ctx, pods); err != nil {

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc/protos"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 // Name labels the stand-in in logs, Events and the API server's audit log.
@@ -106,7 +107,7 @@ func (a *Autoscaler) run(ctx context.Context) {
 		if err := a.loop(ctx); err != nil && ctx.Err() == nil {
 			a.log.Error("loop failed", "error", err)
 		}
-		if sleep(ctx, a.scanInterval) != nil {
+		if wait.Sleep(ctx, a.scanInterval) != nil {
 			return
 		}
 	}
@@ -218,14 +219,5 @@ func (a *Autoscaler) event(ctx context.Context, kind, reason, message string) {
 	}, metav1.CreateOptions{})
 	if err != nil {
 		a.log.Error("recording an Event failed", "error", err)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
 	}
 }

@@ -39,3 +39,14 @@ func For(t testing.TB, what string, cond func() error) {
 		t.Fatal(err)
 	}
 }
+
+// Sleep waits for d, or fails as soon as ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		select {
+		case <-ctx.Done():
+		case <-time.After(d):
+		}
+	}
+	return ctx.Err()
+}

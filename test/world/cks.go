@@ -10,6 +10,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 // The methods in this file are sim.Kubernetes.
@@ -57,7 +58,7 @@ func (k *Kube) Drain(ctx context.Context, node string) error {
 		if err != nil || len(k.Pods(node)) == 0 {
 			return err
 		}
-		if err := sleep(ctx, 5*time.Second); err != nil {
+		if err := wait.Sleep(ctx, 5*time.Second); err != nil {
 			return err
 		}
 	}
@@ -81,17 +82,4 @@ func (k *Kube) DeleteNode(_ context.Context, node string) error {
 		delete(k.pods, node)
 		return nil
 	})
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	}
-	return ctx.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
 )
 
 // Network is how a provider's link to Kubernetes behaves.
@@ -93,7 +94,7 @@ func (c *connection) call(ctx context.Context, effect func() error) error {
 	}
 	c.mu.Unlock()
 
-	if err := sleep(ctx, n.Latency); err != nil {
+	if err := wait.Sleep(ctx, n.Latency); err != nil {
 		return err
 	}
 	if n.Refuse > 0 || !c.process.survives() {
