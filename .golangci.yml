@@ -61,9 +61,9 @@ linters:
             - {pkg: k8s.io/client-go/discovery, desc: it links every API group; use internal/kubeapi}
         # A simulator that shared the client's code would share its mistakes.
         simulator:
-          files: ["${base-path}/test/sim/**", "!$test"]
+          files: ["${base-path}/test/internal/sim/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/test/sim]
+          allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/test/internal/sim]
     gocritic:
       disabled-checks: [ifElseChain]
     revive:

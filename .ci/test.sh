@@ -16,12 +16,12 @@ else
   notes+=("The race detector was off, for want of a C compiler.")
 fi
 
-# test/tools adds a line for each test that it skips: the program, then the package.
+# test/internal/tools adds a line for each test that it skips: the program, then the package.
 CKS_LEFT_OUT=$(mktemp)
 export CKS_LEFT_OUT
 trap 'rm -f "$CKS_LEFT_OUT"' EXIT
 
-tested=$(go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk 'sub(/\.test$/, "", $1) { print $1, /test\/controlplane/ }')
+tested=$(go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk 'sub(/\.test$/, "", $1) { print $1, /test\/internal\/controlplane/ }')
 status=0
 # shellcheck disable=SC2046 # Import paths have no spaces.
 go test "${flags[@]}" $(awk '!$2 { print $1 }' <<<"$tested") || status=$?

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/test/world"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
 // TestCost reads the process's CPU time, the one clock that runs on in virtual

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/test/world"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
 // These sections give the figures behind two defaults.

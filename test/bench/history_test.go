@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 // The figures in this file come from the simulator's own records, and so are

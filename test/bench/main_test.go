@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 var measure = flag.Bool("measure", false, "run the sections that -run picks, and print their figures")

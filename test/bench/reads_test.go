@@ -8,8 +8,8 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc/protos"
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 // TestReads times whole calls to the real binary over loopback, the client's

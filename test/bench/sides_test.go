@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/simkube"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/simkube"
 )
 
 const inTreeVariable = "CLUSTER_AUTOSCALER_INTREE"

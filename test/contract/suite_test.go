@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 // rehearsal is the suite as an operator runs it, with a simulator on loopback

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 func (s *scene) failJob(fault sim.JobFault, size int) {

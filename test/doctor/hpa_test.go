@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 // autoscaled makes Deployment and HPA default/NAME. The HPA's target is given

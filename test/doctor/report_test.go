@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 // process is the binary with the admin's kubeconfig and no other environment.

@@ -19,11 +19,11 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
-	"github.com/cks-autoscaler/cks-autoscaler/test/controlplane"
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 const system = metav1.NamespaceSystem

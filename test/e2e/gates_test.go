@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 func TestGrowthWaitsForANotReadyWorker(t *testing.T) {

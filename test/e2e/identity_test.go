@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/simkube"
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/simkube"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 func TestCleanClusterOutlivesTheProvisionTimeUntouched(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 func TestPauseSeesTheJobOutHandsBackTheRestAndAcceptsNothing(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 func TestSIGKILLDuringGrowthLosesAndRepeatsNothing(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
 func TestOneToFourWorkersTakesOneJobAndNeverPausesTheLoop(t *testing.T) {

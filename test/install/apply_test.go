@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/controlplane"
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 const oldTemplate = "testdata/old-autoscaler.yaml"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 // steps returns the manual's shell blocks by their heading.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 // render runs deploy/render.sh with env, and returns the folder it wrote to.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
-	"github.com/cks-autoscaler/cks-autoscaler/test/controlplane"
-	"github.com/cks-autoscaler/cks-autoscaler/test/wait"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
 // wantProviderRolesExact makes every call of the provider's with its roles

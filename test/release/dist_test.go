@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 const certificates = "/etc/ssl/certs/ca-certificates.crt"

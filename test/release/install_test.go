@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/tools"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
 func TestGoInstallOfATagGivesABinaryThatScalesACluster(t *testing.T) {

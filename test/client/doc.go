@@ -1,0 +1,2 @@
+// Package client runs the CloudStack client against every simulated release.
+package client

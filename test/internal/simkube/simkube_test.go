@@ -1,0 +1,171 @@
+package simkube_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/simkube"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
+)
+
+// The end-to-end tests never provoke these hazards while the provider is right,
+// so only this shows that they are there.
+func TestHazards(t *testing.T) {
+	client := controlplane.Start(t, controlplane.Options{}).Client
+	start := func(t *testing.T) inside {
+		kube, err := simkube.Start(t.Context(), client, simkube.Options{})
+		must(t, err)
+		t.Cleanup(func() {
+			kube.Close()
+			must(t, client.CoreV1().Nodes().DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+		})
+		return inside{kube, t, client}
+	}
+
+	t.Run("a new Node is NotReady and has no providerID", func(t *testing.T) {
+		in := start(t)
+		must(t, in.Register(t.Context(), sim.VM{ID: "vm", NodeName: "new", Address: "10.0.0.1"}))
+		node, err := client.CoreV1().Nodes().Get(t.Context(), "new", metav1.GetOptions{})
+		must(t, err)
+		listed, err := in.Nodes(t.Context())
+		must(t, err)
+		if node.Spec.ProviderID != "" || !slices.Equal(listed, []sim.Node{{Name: "new"}}) {
+			t.Errorf("providerID %q, listed as %+v", node.Spec.ProviderID, listed)
+		}
+	})
+
+	t.Run("a drain fails on a missing Node", func(t *testing.T) {
+		if err := start(t).Drain(t.Context(), "missing"); !apierrors.IsNotFound(err) {
+			t.Errorf("got %v, want NotFound", err)
+		}
+	})
+
+	t.Run("a drain cordons and then fails on a pod with no controller", func(t *testing.T) {
+		in := start(t)
+		in.join("bare")
+		in.run("bare", "")
+		if err := in.Drain(t.Context(), "bare"); err == nil || !strings.Contains(err.Error(), "no controller") {
+			t.Errorf("got %v, want a refusal", err)
+		}
+		listed, err := in.Nodes(t.Context())
+		must(t, err)
+		if !listed[0].Cordoned {
+			t.Error("the Node is not cordoned")
+		}
+	})
+
+	t.Run("a drain hangs until the kubelet is back, and spares DaemonSets", func(t *testing.T) {
+		in := start(t)
+		in.join("dead")
+		evicted, daemon := in.run("dead", "ReplicaSet"), in.run("dead", "DaemonSet")
+		must(t, in.SetReady(t.Context(), "dead", false))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if err := in.Drain(ctx, "dead"); err == nil || ctx.Err() == nil {
+			t.Fatalf("got %v, want a timeout", err)
+		}
+
+		must(t, in.SetReady(t.Context(), "dead", true))
+		must(t, in.Drain(t.Context(), "dead"))
+		if _, err := in.pod(evicted); !apierrors.IsNotFound(err) {
+			t.Errorf("getting the evicted pod: %v, want NotFound", err)
+		}
+		if _, err := in.pod(daemon); err != nil {
+			t.Errorf("getting the DaemonSet's pod: %v", err)
+		}
+	})
+
+	for release, survivors := range map[simkube.CloudController][]string{
+		simkube.CloudController10: {"bare", "empty"},
+		simkube.CloudController11: {"bare", "constant", "empty", "prefixed"},
+		simkube.CloudController12: {"bare", "empty", "prefixed"},
+	} {
+		t.Run(fmt.Sprintf("cloud controller %s keeps only the NotReady Nodes %s", release, survivors), func(t *testing.T) {
+			in := start(t)
+			var vms []sim.VM
+			for name, id := range map[string]string{"empty": "", "bare": "id-bare", "prefixed": "external-cloudstack://id-prefixed", "constant": "external-cloudstack"} {
+				vms = append(vms, sim.VM{ID: "id-" + name, Name: name})
+				in.create(name, id)
+			}
+			// It sorts last, so its end marks the end of a round.
+			in.create("without-a-vm", "")
+			in.RunCloudController(release, func() []sim.VM { return vms })
+			var names []string
+			wait.For(t, "a round", func() error {
+				listed, err := in.Nodes(t.Context())
+				names = nil
+				for _, node := range listed {
+					names = append(names, node.Name)
+				}
+				if slices.Contains(names, "without-a-vm") {
+					return errors.New("the Node without a VM is still there")
+				}
+				return err
+			})
+			if !slices.Equal(names, survivors) {
+				t.Errorf("it kept %q", names)
+			}
+		})
+	}
+}
+
+type inside struct {
+	*simkube.Cluster
+	t      *testing.T
+	client kubernetes.Interface
+}
+
+func (in inside) join(node string) {
+	must(in.t, in.Register(in.t.Context(), sim.VM{NodeName: node, Address: "10.0.0.1"}))
+	must(in.t, in.SetReady(in.t.Context(), node, true))
+}
+
+func (in inside) create(node, providerID string) {
+	_, err := in.client.CoreV1().Nodes().Create(in.t.Context(),
+		&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}, Spec: corev1.NodeSpec{ProviderID: providerID}}, metav1.CreateOptions{})
+	must(in.t, err)
+}
+
+// run returns the name of a new Running pod whose controller, if any, is of this kind.
+func (in inside) run(node, kind string) string {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "pod-"},
+		Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "work", Image: "never-pulled"}}},
+	}
+	if kind != "" {
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: "owner", UID: "1", Controller: new(true)}}
+	}
+	pod, err := in.client.CoreV1().Pods(metav1.NamespaceDefault).Create(in.t.Context(), pod, metav1.CreateOptions{})
+	must(in.t, err)
+	wait.For(in.t, "the pod to run", func() error {
+		now, err := in.pod(pod.Name)
+		if err == nil && now.Status.Phase != corev1.PodRunning {
+			err = fmt.Errorf("it is %s", now.Status.Phase)
+		}
+		return err
+	})
+	return pod.Name
+}
+
+func (in inside) pod(name string) (*corev1.Pod, error) {
+	return in.client.CoreV1().Pods(metav1.NamespaceDefault).Get(in.t.Context(), name, metav1.GetOptions{})
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
