@@ -19,6 +19,8 @@ import (
 // entry is a line that sets a key we know.
 type entry struct {
 	line int
+	// within is the line of its enclosure, or zero.
+	within int
 	// section is in lower case. Lines before any heading belong to global.
 	section string
 	key     key
@@ -64,40 +66,71 @@ func trim(s string) string { return strings.TrimFunc(s, blank) }
 
 func isComment(s string) bool { return strings.HasPrefix(s, "#") || strings.HasPrefix(s, ";") }
 
+// line is a line that is not blank, cut at its first = or :.
+type line struct {
+	number, indent int
+	text           string
+	// separator includes the spaces around it, and is empty if there is none.
+	name, separator, value string
+}
+
+func splitLines(text string) (lines []line) {
+	for i, raw := range strings.Split(text, "\n") {
+		l := line{number: i + 1, indent: len(raw) - len(strings.TrimLeftFunc(raw, blank)), text: trim(raw)}
+		if at := strings.IndexAny(l.text, "=:"); at >= 0 {
+			l.name, l.value = trim(l.text[:at]), trim(l.text[at+1:])
+			l.separator = l.text[len(l.name) : len(l.text)-len(l.value)]
+		}
+		if l.text != "" {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
 // scan returns the entries of a file. It passes over unknown keys.
 func scan(text string, found *faults) []entry {
-	var entries []entry
+	var (
+		entries []entry
+		setting line
+		within  enclosure
+	)
 	section := global
-	for i, line := range strings.Split(text, "\n") {
-		line = trim(line)
-		if line == "" || isComment(line) {
-			continue
+	for _, l := range splitLines(text) {
+		before := setting
+		setting = line{}
+		if !isComment(l.text) && !within.holds(l) {
+			within = enclosure{}
 		}
-		if strings.HasPrefix(line, "[") {
-			heading, rest, closed := strings.Cut(line[1:], "]")
+		switch k, known := keyNamed(l.name); {
+		case l.mayContinue(before):
+			wrapped, _ := keyNamed(before.name)
+			found.addf("line %d: may be the rest of %s on line %d: join the two, or put that value in quotes", l.number, wrapped, before.number)
+		case isComment(l.text):
+		case strings.HasPrefix(l.text, "["):
+			heading, rest, closed := strings.Cut(l.text[1:], "]")
 			if rest = trim(rest); !closed || rest != "" && !isComment(rest) {
-				found.addf("line %d: a heading must stand alone, as in [Global]", i+1)
+				found.addf("line %d: a heading must stand alone, as in [Global]", l.number)
 			}
-			section = strings.ToLower(trim(heading))
-			continue
-		}
-		at := strings.IndexAny(line, "=:")
-		if at < 0 {
-			// It may be the second half of a key that an editor wrapped.
-			found.addf("line %d: expected key = value on one line, a [heading] or a # comment", i+1)
-			continue
-		}
-		k, known := keyNamed(line[:at])
-		if !known {
-			continue
-		}
-		value, err := readValue(trim(line[at+1:]), k == apiKey || k == secretKey)
-		if err != nil {
-			found.addf("line %d: %s %v", i+1, k, err)
-		}
-		// A faulty line is kept, so that its key is not called missing as well.
-		if value != "" || err != nil {
-			entries = append(entries, entry{line: i + 1, section: section, key: k, value: value})
+			section, within = strings.ToLower(trim(heading)), enclosure{}
+		case l.separator == "":
+			found.addf("line %d: expected key = value on one line, a [heading] or a # comment", l.number)
+		case !keyName.MatchString(l.name):
+			found.addf("line %d: what comes before the = or : is no key: start a comment with #", l.number)
+		case !known:
+			if within.number == 0 {
+				within = enclosure{l}
+			}
+		default:
+			setting = l
+			value, err := readValue(l.value, k == apiKey || k == secretKey)
+			if err != nil {
+				found.addf("line %d: %s %v", l.number, k, err)
+			}
+			// A faulty line is kept, so that its key is not called missing as well.
+			if value != "" || err != nil {
+				entries = append(entries, entry{line: l.number, within: within.number, section: section, key: k, value: value})
+			}
 		}
 	}
 	return entries

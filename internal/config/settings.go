@@ -74,7 +74,9 @@ func (k key) canonical(value string) (string, error) {
 }
 
 var (
-	uuid        = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	uuid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	// url.Parse would take a note or a sentence's punctuation as part of the path.
+	plainURL    = regexp.MustCompile(`^[\pL\d._~:/\[\]%@+=?-]+$`)
 	placeholder = regexp.MustCompile(`^(<[^<>]*>|\$\{.*\}|\$\(.*\)|\{\{.*\}\}|\$[A-Z_]+)$`)
 )
 
@@ -102,11 +104,14 @@ func canonicalURL(value string) (string, error) {
 	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
 		return "", errors.New("has a port outside 1 to 65535")
 	}
-	path := strings.TrimRight(u.Path, "/")
+	path := strings.TrimRight(u.EscapedPath(), "/")
+	if address, _, _ := strings.Cut(value, "#"); !plainURL.MatchString(address) || strings.HasSuffix(path, ".") {
+		return "", errors.New("holds a space or a stray mark: give the address alone, and start a comment with #")
+	}
 	if path == "" || strings.HasSuffix(path, "/client") {
 		path = strings.TrimSuffix(path, "/client") + "/client/api"
 	}
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: path}).String(), nil
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String() + path, nil
 }
 
 func (s Source) settings(entries map[key]entry, found *faults) cloudstack.Settings {
@@ -141,5 +146,10 @@ func (s Source) settings(entries map[key]entry, found *faults) cloudstack.Settin
 		found.addf("lines %d and %d: %s and %s contradict each other: keep one", entries[sslNoVerify].line, entries[verifySSL].line, sslNoVerify, verifySSL)
 	}
 	settings.SkipVerify = skip == "true" || verify == "false"
+	for _, e := range []entry{entries[sslNoVerify], entries[verifySSL]} {
+		if settings.SkipVerify && e.within != 0 && e.within != entries[apiKey].within {
+			found.addf("line %d: %s may belong to the unknown key on line %d: put it beside %s", e.line, e.key, e.within, apiKey)
+		}
+	}
 	return settings
 }

@@ -38,33 +38,39 @@ func quoted(open, closing string) string {
 }
 
 var sameAsClean = map[string]string{
-	"clean":                clean,
-	"letter case":          edit("Global", "GLOBAL", "api-key", "API-Key", testProject, strings.ToUpper(testProject), "https", "HTTPS"),
-	"other punctuation":    edit("api-key", "apikey", "secret-key", "secret_key", " = ", ": "),
-	"double quotes":        quoted(`"`, `"`),
-	"single quotes":        quoted(`'`, `'`),
-	"curly quotes":         quoted("“", "”"),
-	"inline comments":      edit("\n", " # it's a = b\n"),
-	"a tight comment":      edit(testProject, testProject+";prod"),
-	"comment lines":        "# api-key = old\n; x\n\n" + clean,
-	"CRLF":                 edit("\n", "\r\n"),
-	"CR":                   edit("\n", "\r"),
-	"a byte-order mark":    "\ufeff" + clean,
-	"UTF-16LE":             inUTF16(binary.LittleEndian),
-	"UTF-16BE":             inUTF16(binary.BigEndian),
-	"no final newline":     strings.TrimSpace(clean),
-	"odd spaces":           edit(" = ", "\t=\u00a0", "\n", "\u200b \n  "),
-	"no spaces":            edit(" = ", "="),
-	"unknown keys":         clean + "zone = \"a\nregion =\n",
-	"unknown sections":     "[LoadBalancer]\nkey = x\n" + clean + "[Other \"x\"]\nurl = y\n",
-	"no heading":           edit("[Global]\n", ""),
-	"another heading":      edit("Global", "cloudstack"),
-	"two equal sections":   edit("Global", "Copy", "/client/api", "/") + clean,
-	"an empty option":      clean + "ssl-no-verify =\n",
-	"verification on":      clean + "ssl-no-verify = False\nverify-ssl = yes\n",
-	"a trailing slash":     edit("/api", "/api/"),
-	"the server's address": edit("/client/api", ""),
-	"the UI's address":     edit("/client/api", "/client/#/dashboard"),
+	"clean":                 clean,
+	"letter case":           edit("Global", "GLOBAL", "api-key", "API-Key", testProject, strings.ToUpper(testProject), "https", "HTTPS"),
+	"other punctuation":     edit("api-key", "apikey", "secret-key", "secret_key", " = ", ": "),
+	"double quotes":         quoted(`"`, `"`),
+	"single quotes":         quoted(`'`, `'`),
+	"curly quotes":          quoted("“", "”"),
+	"inline comments":       edit("\n", " # it's a = b\n"),
+	"a tight comment":       edit(testProject, testProject+";prod"),
+	"comment lines":         "# api-key = old\n; x\n\n" + clean,
+	"CRLF":                  edit("\n", "\r\n"),
+	"CR":                    edit("\n", "\r"),
+	"a byte-order mark":     "\ufeff" + clean,
+	"UTF-16LE":              inUTF16(binary.LittleEndian),
+	"UTF-16BE":              inUTF16(binary.BigEndian),
+	"no final newline":      strings.TrimSpace(clean),
+	"odd spaces":            edit(" = ", "\t=\u00a0", "\n", "\u200b \n  "),
+	"no spaces":             edit(" = ", "="),
+	"unknown keys":          clean + "zone = \"a\nregion =\n",
+	"tight neighbours":      edit(" = ", "=", "\nsecret", "\nfoo=bar\nsecret", "\nproject", "\n#old\nproject"),
+	"the controller's keys": edit("\napi-key", "\nregion=\napi-key", "\nsecret", "\nzone=a\nsecret"),
+	"a key commented out":   edit("\nproject", "\n#secret-key=old==\nproject"),
+	"a key after a blank":   edit("\nproject", "\n\nfoo=bar\nproject"),
+	"a key after a quote":   edit("Hush-Key\n", "\"Hush-Key\"\nfoo=\n"),
+	"words in a key":        edit("api-key", "API key", "secret-key", "secret–key"),
+	"unknown sections":      "[LoadBalancer]\nkey = x\n" + clean + "[Other \"x\"]\nurl = y\n",
+	"no heading":            edit("[Global]\n", ""),
+	"another heading":       edit("Global", "cloudstack"),
+	"two equal sections":    edit("Global", "Copy", "/client/api", "/") + clean,
+	"an empty option":       clean + "ssl-no-verify =\n",
+	"verification on":       clean + "ssl-no-verify = False\nverify-ssl = yes\n",
+	"a trailing slash":      edit("/api", "/api/"),
+	"the server's address":  edit("/client/api", ""),
+	"the UI's address":      edit("/client/api", "/client/#/dashboard"),
 }
 
 func TestAFileAsPeopleWriteItReadsAsTheCleanOne(t *testing.T) {
@@ -86,16 +92,68 @@ func TestASecretStaysWhole(t *testing.T) {
 }
 
 func TestBothSpellingsTurnVerificationOff(t *testing.T) {
-	for _, line := range []string{"ssl-no-verify = true", `SSL-No-Verify = "1"`, "verify-ssl = false", "verify-ssl = off\nssl-no-verify = on"} {
+	for _, line := range []string{
+		"ssl-no-verify = true", `SSL-No-Verify = "1"`, "verify-ssl = false", "verify-ssl = off\nssl-no-verify = on",
+		"zone = \"a\"\nregion =\nssl-no-verify = true", "lab:\n  zone: a\nssl-no-verify: true", "zone = a\n\tssl-no-verify = true",
+	} {
 		if got, err := (Source{}).Parse([]byte(clean + line)); err != nil || !got.SkipVerify {
 			t.Errorf("%s: got %v, %v", line, got, err)
 		}
 	}
 }
 
+func TestALineThatIsNotUnderstoodNeverTurnsVerificationOff(t *testing.T) {
+	for _, setting := range []string{"ssl-no-verify = true", "verify-ssl: false"} {
+		key, value, _ := strings.Cut(setting, " ")
+		for _, lines := range []string{
+			"// %s", "//%s", "/* %s", "* %s", "-- %s", "-%s", "! %s", "% %s", "' %s", "<!-- %s", "(%s", "> %s", "_%s", "＃ %s", "не %s", "\xa7 %s",
+			strings.TrimSuffix(key, ":") + " != " + value[strings.LastIndex(value, " ")+1:],
+			"/* lab: only\n%s\nend: */",
+			"note = in a lab, add \\\n%s",
+			"note = \"in a lab:\nzone = lab\n%s\nend = \"",
+			"lab:\n  zone: lab\n  %s",
+		} {
+			lines = strings.Replace(lines, "%s", setting, 1)
+			if got, err := (Source{}).Parse([]byte(clean + lines)); err == nil || !strings.Contains(err.Error(), "line 6") {
+				t.Errorf("%q: got %v, %v, want an error that names line 6", lines, got, err)
+			}
+		}
+	}
+}
+
+func TestAValueWrappedAnywhereIsRefused(t *testing.T) {
+	for old, value := range map[string]string{
+		testURL: "https://cloud.test:8443/client/api", cleanSettings.APIKey: "Zk3_a-Q:w9=xT", cleanSettings.SecretKey: cleanSettings.SecretKey, testProject: testProject,
+	} {
+		for at := range len(value) {
+			for _, wrap := range []string{"\n", "\r\n  ", "\\\n"} {
+				wrapped := value[:at] + wrap + value[at:]
+				if got, err := (Source{}).Parse([]byte(edit(old, wrapped))); err == nil || !strings.Contains(err.Error(), "line ") {
+					t.Errorf("%q: got %v, %v, want an error that names a line", wrapped, got, err)
+				}
+			}
+		}
+	}
+}
+
+func TestTextAfterTheURLNeverJoinsIt(t *testing.T) {
+	for _, address := range []string{testURL, testURL + "/", "https://cloud.test"} {
+		for _, note := range []string{" (prod)", "(prod)", "\tprod", "\u00a0prod", " // prod", " " + testURL, ",", `"`, "”", ">", "\u200b/x"} {
+			if got, err := (Source{}).Parse([]byte(edit(testURL, address+note))); err == nil || !strings.Contains(err.Error(), "line 2: api-url") {
+				t.Errorf("%q: got %v, %v", address+note, got, err)
+			}
+			if got, err := (Source{APIURL: address + note}).Parse([]byte(clean)); err == nil || !strings.Contains(err.Error(), "--api-url") {
+				t.Errorf("--api-url %q: got %v, %v", address+note, got, err)
+			}
+		}
+	}
+}
+
 func TestAGatewaysPathIsKept(t *testing.T) {
-	if got, err := (Source{}).Parse([]byte(edit("/client/api", ":8443/compute/"))); err != nil || got.URL != "https://cloud.test:8443/compute" {
-		t.Errorf("got %v, %v", got, err)
+	for _, address := range []string{"https://cloud.test:8443/compute", "http://[fd00::1]:8080/v1.0/~eu", "https://cloud.test/a%2Fb%20c"} {
+		if got, err := (Source{}).Parse([]byte(edit(testURL, address+"/"))); err != nil || got.URL != address {
+			t.Errorf("%s: got %s, %v", address, got.URL, err)
+		}
 	}
 }
 
@@ -107,6 +165,11 @@ var faulty = map[string]struct{ text, want string }{
 	"a setting apart":       {clean + "[Lab]\nssl-no-verify = true\n", "line 7: ssl-no-verify is in another section"},
 	"a contradiction":       {clean + "ssl-no-verify = true\nverify-ssl = true\n", "lines 6 and 7: ssl-no-verify and verify-ssl contradict"},
 	"a wrapped key":         {edit("Hush-Key", "Hush-\nHush"), "line 4: expected key = value"},
+	"a wrapped padding":     {edit("c==", "\nHush=="), "line 5: may be the rest of secret-key on line 4"},
+	"a wrap and a blank":    {edit("c==", "\n\n  Hush= # prod"), "line 6: may be the rest of secret-key on line 4"},
+	"a wrapped port":        {edit(" = ", ":", ".test/", "\n.Hush:8080/"), "line 3: may be the rest of api-url on line 2"},
+	"another comment mark":  {clean + "// Hush = 1", "line 6: what comes before the = or : is no key"},
+	"a note after the URL":  {edit("/api", "/api (Hush)"), "line 2: api-url holds a space"},
 	"a space in a key":      {edit("Hush-Key", "Hush Key"), "line 3: api-key holds a space"},
 	"a typographic dash":    {edit("Hush-Key", "Hush–Key"), "line 3: api-key holds a space or a character"},
 	"an open quote":         {edit("Hush-Key", `"Hush`), "line 3: api-key has no closing quote"},
@@ -116,6 +179,7 @@ var faulty = map[string]struct{ text, want string }{
 	"no scheme":             {edit("https://cloud", "Hush"), "line 2: api-url must be a URL"},
 	"a password in the URL": {edit("//", "//me:Hush@"), "line 2: api-url must not hold"},
 	"a query":               {edit("/api", "/api?apikey=Hush"), "line 2: api-url must not hold"},
+	"a full stop":           {edit("/api", "/api."), "line 2: api-url holds a space"},
 	"a port too large":      {edit(".test", ".test:80800"), "line 2: api-url has a port"},
 	"a project's name":      {edit(testProject, "Hush"), "line 5: project-id must be the project's UUID"},
 	"not a boolean":         {clean + "verify-ssl = Hush", "line 6: verify-ssl must be true or false"},
