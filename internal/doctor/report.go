@@ -61,7 +61,7 @@ func WriteJSON(w io.Writer, results iter.Seq[Result]) (failed bool, err error) {
 		failed = failed || r.severity() == fail
 		document.Checks = append(document.Checks, entry{r.id, r.severity().String(), strings.Join(detail, "\n"), strings.Join(fix, "\n")})
 	}
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(terminal.EscapeJSON(w))
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return failed, encoder.Encode(document)
@@ -135,26 +135,17 @@ func layOut(r Result, screen terminal.Screen) []string {
 	return lines
 }
 
-// continued breaks a command into lines that a shell joins again.
+// continued breaks a command into lines that a shell joins again. A word stays
+// whole however long, since a break inside its quotes would become part of it.
 func continued(c command, width int) []string {
 	if whole := terminal.Fill(c.words(), width); len(whole) == 1 {
 		return whole
 	}
 	const hang, join = "  ", ` \`
-	room := width - len(hang) - len(join)
-	var lines []string
-	for i, line := range terminal.Fill(c.words(), room) {
-		if i > 0 {
-			lines[len(lines)-1] += join
-		}
-		// A line that is still too long is one quoted word, such as SQL. It is
-		// broken inside its quotes, which need no backslash.
-		for _, part := range terminal.Wrap(line, room) {
-			if len(lines) > 0 {
-				part = hang + part
-			}
-			lines = append(lines, part)
-		}
+	lines := terminal.Fill(c.words(), width-len(hang)-len(join))
+	for i := 1; i < len(lines); i++ {
+		lines[i-1] += join
+		lines[i] = hang + lines[i]
 	}
 	return lines
 }

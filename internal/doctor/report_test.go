@@ -85,14 +85,24 @@ func TestRemoteTextIsBoundedAndCannotDriveTheTerminal(t *testing.T) {
 	}
 }
 
+func TestJSONHoldsNothingThatATerminalWouldObey(t *testing.T) {
+	const remote = "a\u009b2J\u202eb"
+	// These words have not been through a finding's constructors.
+	raw := finding{severity: fail, detail: remote, advice: remote, commands: []command{{remote}}}
+	var out strings.Builder
+	if _, err := WriteJSON(&out, slices.Values([]Result{{findings: []finding{raw}}})); err != nil || strings.ContainsAny(out.String(), "\u009b\u202e") {
+		t.Errorf("error %v, wrote %q", err, out.String())
+	}
+}
+
 func TestAShellReadsAWrappedCommandAsItsWords(t *testing.T) {
 	words := []string{"it's", "$(echo no)", "a;b", `{"c":"*"}`, "one quoted word that is far wider than the screen", "last"}
 	lines := continued(append(command{"printf", "%s|"}, words...), 24)
 	out, err := exec.CommandContext(t.Context(), "sh", "-c", strings.Join(lines, "\n")).Output()
-	if got, want := strings.Join(strings.Fields(string(out)), " "), strings.Join(words, "|")+"|"; err != nil || got != want {
+	if got, want := string(out), strings.Join(words, "|")+"|"; err != nil || got != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	if slices.ContainsFunc(lines, func(line string) bool { return len(line) > 24 }) {
+	if slices.ContainsFunc(lines, func(line string) bool { return len(line) > 24 && !strings.Contains(line, "far wider") }) {
 		t.Errorf("too wide: %q", lines)
 	}
 }

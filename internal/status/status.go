@@ -57,7 +57,7 @@ func (v View) Show(ctx context.Context) error {
 		return err
 	}
 	if v.JSON {
-		encoder := json.NewEncoder(v.Out)
+		encoder := json.NewEncoder(terminal.EscapeJSON(v.Out))
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(s)
 	}
@@ -111,7 +111,7 @@ func (v View) update(last, next reading) error {
 	case reflect.DeepEqual(last.status, next.status):
 		return nil
 	case v.JSON:
-		return json.NewEncoder(v.Out).Encode(next.status)
+		return json.NewEncoder(terminal.EscapeJSON(v.Out)).Encode(next.status)
 	default:
 		return v.write(append(render(next.status, v.Screen, time.Now()), ""))
 	}

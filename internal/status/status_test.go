@@ -83,6 +83,24 @@ func TestRemoteTextCannotDriveTheTerminal(t *testing.T) {
 	}
 }
 
+func TestJSONEscapesWhatATerminalWouldObeyAndLosesNothing(t *testing.T) {
+	const name = "é\u009b2J\u202e\x7f\U000e0041"
+	s := account(t, "growing")
+	s.Cluster.Name = name
+	var watched strings.Builder
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := (View{Read: func(context.Context) (provider.Status, error) { return s, nil }, Out: &watched, JSON: true}).Watch(ctx); err != nil {
+		t.Fatal(err)
+	}
+	for _, got := range []string{show(t, s, true), watched.String()} {
+		var back provider.Status
+		if err := json.Unmarshal([]byte(got), &back); err != nil || back.Cluster.Name != name || !strings.Contains(got, `é\u009b2J\u202e\u007f\udb40\udc41`) {
+			t.Errorf("error %v, wrote %q", err, got)
+		}
+	}
+}
+
 // watch runs the view over one read for each entry of errs. The target rises on
 // the last one.
 func watch(t *testing.T, v View, errs ...error) (out, reported string, err error) {

@@ -43,6 +43,20 @@ func TestEachFormatSpellsDurationsAndKeepsARecordOnOneLine(t *testing.T) {
 	}
 }
 
+func TestNeitherFormatWritesWhatATerminalWouldObey(t *testing.T) {
+	for _, format := range []string{"json", "text"} {
+		var out strings.Builder
+		log, err := telemetry.NewLogger(&out, "info", format)
+		if err != nil {
+			t.Fatal(err)
+		}
+		log.Info("failed", "error", "a\u009b2J\u202eb")
+		if !strings.Contains(out.String(), `"a\u009b2J\u202eb"`) {
+			t.Errorf("%s: got %q", format, out.String())
+		}
+	}
+}
+
 func TestAnUnknownLevelOrFormatIsRefusedWithTheChoices(t *testing.T) {
 	for _, c := range []struct{ level, format, want string }{
 		{"verbose", "json", `"verbose": use debug, info, warn or error`},
