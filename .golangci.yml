@@ -9,6 +9,7 @@ linters:
     - durationcheck
     - errname
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gocritic
     - intrange
@@ -25,11 +26,83 @@ linters:
   settings:
     depguard:
       rules:
-        # The node group knows neither gRPC nor client-go, and the packages around it import it, not the reverse.
+        # The core knows neither gRPC nor client-go. Each of its packages imports only those below it here.
         provider:
           files: ["${base-path}/provider/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack]
+          allow:
+            - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/controller
+            - github.com/cks-autoscaler/cks-autoscaler/internal/view
+            - github.com/cks-autoscaler/cks-autoscaler/internal/plan
+            - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
+            - github.com/cks-autoscaler/cks-autoscaler/internal/journal
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+        controller:
+          files: ["${base-path}/internal/controller/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/google/uuid
+            - golang.org/x/sync/errgroup
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/view
+            - github.com/cks-autoscaler/cks-autoscaler/internal/plan
+            - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
+            - github.com/cks-autoscaler/cks-autoscaler/internal/journal
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+            - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
+        view:
+          files: ["${base-path}/internal/view/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/plan
+            - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
+            - github.com/cks-autoscaler/cks-autoscaler/internal/journal
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+        plan:
+          files: ["${base-path}/internal/plan/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
+            - github.com/cks-autoscaler/cks-autoscaler/internal/journal
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+            - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
+        diagnose:
+          files: ["${base-path}/internal/diagnose/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+            - github.com/cks-autoscaler/cks-autoscaler/internal/names
+            - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
+        journal:
+          files: ["${base-path}/internal/journal/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/google/uuid
+        inventory:
+          files: ["${base-path}/internal/inventory/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/google/uuid
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
+        pure:
+          files: ["${base-path}/internal/{view,plan,diagnose,journal,inventory,names,phrase}/**", "!$test"]
+          deny:
+            - {pkg: context, desc: this package does no I/O}
+            - {pkg: log, desc: this package does no I/O}
+            - {pkg: net, desc: this package does no I/O}
+            - {pkg: os, desc: this package does no I/O}
         cloudstack:
           files: ["${base-path}/provider/cloudstack/**", "!$test"]
           list-mode: strict
@@ -37,7 +110,12 @@ linters:
         nodes:
           files: ["${base-path}/provider/nodes/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, k8s.io/, github.com/cks-autoscaler/cks-autoscaler/provider$, github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi]
+          allow:
+            - $gostd
+            - k8s.io/
+            - github.com/cks-autoscaler/cks-autoscaler/provider$
+            - github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi
+            - github.com/cks-autoscaler/cks-autoscaler/internal/names
         # It only translates calls, and so reaches neither CloudStack nor the Kubernetes API.
         externalgrpc:
           files: ["${base-path}/externalgrpc/**", "!$test"]
@@ -64,6 +142,9 @@ linters:
           files: ["${base-path}/test/internal/sim/**", "!$test"]
           list-mode: strict
           allow: [$gostd, github.com/google/uuid, github.com/cks-autoscaler/cks-autoscaler/test/internal/sim]
+    forbidigo:
+      forbid:
+        - {pattern: '^time\.(Now|Since|Until|Sleep|After|NewTimer|NewTicker)$', msg: this package takes the time as a value}
     gocritic:
       disabled-checks: [ifElseChain]
     revive:
@@ -84,6 +165,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - linters: [forbidigo]
+        path-except: ^internal/(view|plan|diagnose|journal|inventory)/
       # These methods implement interfaces that are documented where they are declared.
       - linters: [revive]
         text: "exported method .* should have comment"

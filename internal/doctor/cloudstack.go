@@ -11,15 +11,14 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/config"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
 const (
-	// scaleCallLife is how long the provider's scale call stays valid.
-	scaleCallLife = time.Minute
-	tolerableSkew = scaleCallLife / 2
+	tolerableSkew = plan.CallLife / 2
 	// worstSkew outlasts a clock that was set in the wrong time zone.
 	worstSkew = 48 * time.Hour
 	setUpNTP  = "Set up NTP on the management server and the Nodes."

@@ -8,17 +8,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
 const (
-	stateRunning = "Running"
-	stateScaling = "Scaling"
-	stateAlert   = "Alert"
-	stateStopped = "Stopped"
-
 	// untried marks a way out that nobody has taken on a live server.
 	untried = "(from CloudStack's source; untried)"
 )
@@ -33,14 +30,14 @@ func checkClusterState(f *facts) ([]finding, error) {
 			fix("Scale it with whatever made it, such as Cluster API.")}, nil
 	}
 	switch c.State {
-	case stateRunning:
+	case inventory.StateRunning:
 		return orOK(slices.Concat(stoppedVMs(c), wrongSize(c)), "Cluster %s is Running, with size %d and %s.",
 			c.Name, c.Size, terminal.Count(len(c.VMs), "VM")), nil
-	case stateAlert:
+	case inventory.StateAlert:
 		return alert(f, c), nil
-	case stateScaling:
+	case inventory.StateScaling:
 		return scaling(f, c), nil
-	case stateStopped:
+	case inventory.StateStopped:
 		return []finding{failf("Cluster %s is Stopped.", c.Name).fix("Start it:", cmk("start", "kubernetescluster", c.ID))}, nil
 	case "Error", "Destroying":
 		return []finding{failf("Cluster %s is in state %s, from which CKS only destroys it.", c.Name, c.State).fix("Make a new cluster.")}, nil
@@ -54,10 +51,7 @@ func stoppedVMs(c cloudstack.Cluster) []finding {
 		names  []string
 		starts []command
 	)
-	for _, vm := range c.VMs {
-		if vm.State == stateRunning {
-			continue
-		}
+	for _, vm := range diagnose.StoppedVMs(c) {
 		names = append(names, fmt.Sprintf("%s (%s)", vm.Name, vm.State))
 		if len(starts) < maxNames {
 			starts = append(starts, cmk("start", "virtualmachine", vm.ID))
@@ -71,7 +65,7 @@ func stoppedVMs(c cloudstack.Cluster) []finding {
 
 // wrongSize holds only between jobs: a job writes the size last.
 func wrongSize(c cloudstack.Cluster) []finding {
-	counted := len(c.VMs) - c.ControlNodes - c.EtcdNodes
+	counted := diagnose.TrueSize(c)
 	if counted == c.Size {
 		return nil
 	}
@@ -89,7 +83,7 @@ func unjoined(f *facts) []finding {
 		switch {
 		case w.Node == "":
 			absent = append(absent, w.VMName)
-		case w.State == provider.WorkerNotReady && w.VMState == stateRunning:
+		case w.State == provider.WorkerNotReady && w.VMState == inventory.StateRunning:
 			dead = append(dead, w.VMName)
 		}
 	}
@@ -108,7 +102,7 @@ func alert(f *facts, c cloudstack.Cluster) []finding {
 	head := failf("Cluster %s is in Alert, where CKS refuses to scale.", c.Name)
 	tail := failf("Alert clears by itself only when every VM runs, and the VMs and the Ready Nodes both match the size.")
 	start := cmk("start", "kubernetescluster", c.ID)
-	if c.PerRole {
+	if diagnose.StartClearsAlert(c) {
 		tail = tail.fix("Failing that, force it out "+untried+":", start)
 	} else {
 		tail = tail.fix("Failing that, force it out "+untried+". Before CloudStack 4.21 this STOPS EVERY WORKLOAD:", cmk("stop", "kubernetescluster", c.ID), start)
@@ -120,7 +114,7 @@ func alert(f *facts, c cloudstack.Cluster) []finding {
 // state nor its age.
 func scaling(f *facts, c cloudstack.Cluster) []finding {
 	own, _ := f.liveStatus()
-	stuck := slices.ContainsFunc(own.Gates, func(g provider.Gate) bool { return g.Name == "stuck" })
+	stuck := slices.ContainsFunc(own.Gates, func(g provider.Gate) bool { return g.Name == diagnose.Stuck })
 	wayOut := []command{
 		{"cmk", "list", "asyncjobs", "listall=true", "keyword=ScaleKubernetesCluster"},
 		cmk("start", "kubernetescluster", c.ID),

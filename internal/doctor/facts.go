@@ -1,15 +1,18 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
@@ -30,6 +33,7 @@ type facts struct {
 	pods    func() ([]pod, error)
 	status  func() (provider.Status, error)
 	metrics func() (struct{}, error)
+	release func() (diagnose.Release, error)
 	survey  func() (survey, error)
 }
 
@@ -37,13 +41,15 @@ type facts struct {
 type survey struct {
 	provider.Status
 
-	template *provider.Template
+	template  *provider.Template
+	inventory *inventory.Inventory
 }
 
 func gather(ctx context.Context, opts Options) *facts {
 	f := &facts{ctx: ctx, opts: opts}
 	f.connection = sync.OnceValues(func() (kube, error) { return connect(ctx, opts) })
 	f.cloud = sync.OnceValues(func() (cloud, error) { return reachCloud(f) })
+	f.release = sync.OnceValues(func() (diagnose.Release, error) { return readRelease(f) })
 	f.nodes = fromKube(f, listNodes)
 	f.pods = fromKube(f, listPods)
 	f.metrics = fromKube(f, probeMetrics)
@@ -57,10 +63,13 @@ func gather(ctx context.Context, opts Options) *facts {
 			return s, err
 		}
 		cluster, err := f.cluster()
-		if err == nil {
-			s.Status, s.template = provider.Survey(cluster, all)
+		if err != nil {
+			return s, err
 		}
-		return s, err
+		// The versions check reports a release that cannot be read.
+		release, _ := f.release()
+		v := view.Survey(cluster, release, all, time.Now().UTC())
+		return survey{Status: view.StatusOf(v), template: v.Template(), inventory: v.Inventory}, nil
 	})
 	return f
 }
@@ -111,16 +120,15 @@ func (f *facts) liveStatus() (_ provider.Status, live bool) {
 
 // collect runs each over the items, a few at a time, and keeps their order.
 func collect[T, R any](items []T, each func(T) ([]R, error)) ([]R, error) {
-	results, errs := make([][]R, len(items)), make([]error, len(items))
-	slots := make(chan struct{}, 8)
-	var running sync.WaitGroup
+	results := make([][]R, len(items))
+	var running errgroup.Group
+	running.SetLimit(8)
 	for i, item := range items {
-		slots <- struct{}{}
-		running.Go(func() {
-			results[i], errs[i] = each(item)
-			<-slots
+		running.Go(func() (err error) {
+			results[i], err = each(item)
+			return err
 		})
 	}
-	running.Wait()
-	return slices.Concat(results...), cmp.Or(errs...)
+	err := running.Wait()
+	return slices.Concat(results...), err
 }

@@ -1,15 +1,18 @@
 package doctor
 
 import (
+	"cmp"
 	"slices"
-	"strings"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
 // checkGates takes a running provider's word, since it alone knows its flags and
-// its journal.
+// its journal. It shows reasons without their commands, which get lines of their
+// own, where wrapping cannot break them.
 func checkGates(f *facts) ([]finding, error) {
 	s, live := f.liveStatus()
 	holds, allOpen := "holds", "All are open."
@@ -22,12 +25,12 @@ func checkGates(f *facts) ([]finding, error) {
 	}
 	var findings []finding
 	for _, g := range s.Gates {
-		found := newFinding(gateSeverity(g, s.Cluster.State), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), withoutAdvice(g.Reason))
+		found := newFinding(gateSeverity(g, s.Cluster.State), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), cmp.Or(g.Summary, g.Reason))
 		findings = append(findings, adviseOnGate(f.opts.Namespace, found, g, s.Workers))
 	}
 	for _, w := range s.Workers {
 		if w.Node != "" && w.Note != "" {
-			findings = append(findings, warnf("Node %s is kept from removal: %s.", w.Node, withoutAdvice(w.Note)).fix(see("An idle worker stays")))
+			findings = append(findings, warnf("Node %s is kept from removal: %s.", w.Node, cmp.Or(w.NoteSummary, w.Note)).fix(see("An idle worker stays")))
 		}
 	}
 	return orOK(findings, "%s", allOpen), nil
@@ -35,46 +38,26 @@ func checkGates(f *facts) ([]finding, error) {
 
 // gateSeverity only warns of what someone chose, or what passes by itself.
 func gateSeverity(g provider.Gate, clusterState string) severity {
-	switch g.Name {
-	case "paused", "dry-run", "removal-backoff":
+	if diagnose.RuleFor(g.Name).Benign || g.Name == diagnose.ClusterState && !diagnose.Lasting(clusterState) {
 		return warn
-	case "cluster-state":
-		if clusterState != stateAlert && clusterState != stateStopped {
-			return warn
-		}
 	}
 	return fail
 }
 
-// withoutAdvice cuts a reason before the clause that holds its first command.
-// Doctor gives commands lines of their own, where wrapping cannot break them.
-func withoutAdvice(reason string) string {
-	before, _, advises := strings.Cut(reason, "`")
-	if end := max(strings.LastIndex(before, "; "), strings.LastIndex(before, ". ")); advises && end > 0 {
-		return before[:end]
-	}
-	return reason
-}
-
 func adviseOnGate(namespace string, found finding, g provider.Gate, workers []provider.WorkerStatus) finding {
-	switch g.Name {
-	case "paused":
-		return found.fix("Resume:", kubectl(namespace, "annotate", "configmap", "cks-autoscaler-journal", "cks-autoscaler/paused-"))
-	case "cluster-state", "stuck", "missing-vms", "stopped-vm", "unmanaged":
+	rule := diagnose.RuleFor(g.Name)
+	dead := slices.IndexFunc(workers, func(w provider.WorkerStatus) bool { return w.Node == g.Node && w.State == provider.WorkerNotReady })
+	switch {
+	case g.Name == diagnose.Paused:
+		return found.fix("Resume:", kubectl(namespace, "annotate", "configmap", names.JournalConfigMap, names.PauseAnnotation+"-"))
+	case dead >= 0:
+		return found.fix(see("A dead worker")+". First reboot its VM:", cmk("reboot", "virtualmachine", workers[dead].VMID))
+	case diagnose.Remedy(g.Remedy) == diagnose.UncordonNode:
+		return found.fix("Uncordon it:", kubectl("", "uncordon", g.Node))
+	case rule.OfState:
 		return found.fix("See cluster-state above.")
-	case "journal":
-		return found.fix(see("The journal is unusable"))
-	case "stale-listing":
-		return found.fix(see("CloudStack cannot be reached"))
-	case "removal-backoff":
-		return found.fix(see("Jobs fail"))
-	case "ready-count":
-		if i := slices.IndexFunc(workers, func(w provider.WorkerStatus) bool { return w.Node == g.Node && w.State == provider.WorkerNotReady }); i >= 0 {
-			return found.fix(see("A dead worker")+". First reboot its VM:", cmk("reboot", "virtualmachine", workers[i].VMID))
-		}
-		if strings.Contains(g.Reason, "kubectl uncordon") {
-			return found.fix("Uncordon it:", kubectl("", "uncordon", g.Node))
-		}
+	case rule.Manual != "":
+		return found.fix(see(rule.Manual))
 	}
 	return found.fix(see("A gate stays shut"))
 }

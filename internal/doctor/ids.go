@@ -2,11 +2,11 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
-	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
 func checkProviderIDs(f *facts) ([]finding, error) {
@@ -25,10 +25,6 @@ func checkProviderIDs(f *facts) ([]finding, error) {
 			}
 		}
 		return emptyIDs(empty, own, live), err
-	}
-	cluster, err := f.cluster()
-	if err != nil {
-		return nil, err
 	}
 
 	var empty, strays []string
@@ -50,7 +46,7 @@ func checkProviderIDs(f *facts) ([]finding, error) {
 		findings = append(findings, failf("Without a Node, which makes it a stray: VM %s. CKS cannot remove it.", some(strays)).
 			fix("If its Node was deleted, reboot it. "+see("A stray")))
 	}
-	if lost := othersWithoutNode(cluster, s.Workers, nodes); len(lost) > 0 && (cluster.State == stateRunning || cluster.State == stateAlert) {
+	if lost := othersWithoutNode(s.inventory); len(lost) > 0 && diagnose.AtRest(s.Cluster.State) {
 		findings = append(findings, failf("Without a Node: VM %s, which is no worker but counts when CKS waits for Ready Nodes.", some(lost)).
 			fix("Reboot it, so that its kubelet registers again."))
 	}
@@ -89,18 +85,11 @@ func strangers(all []provider.Stranger) []finding {
 	return findings
 }
 
-// othersWithoutNode covers the control and external VMs, which a survey leaves out.
-func othersWithoutNode(c cloudstack.Cluster, workers []provider.WorkerStatus, nodes []provider.Node) []string {
-	isWorker := map[string]bool{}
-	for _, w := range workers {
-		isWorker[w.VMID] = true
-	}
+// othersWithoutNode covers the control and external VMs, which a status leaves out.
+func othersWithoutNode(inv *inventory.Inventory) []string {
 	var names []string
-	for _, vm := range c.VMs {
-		matches := func(n provider.Node) bool {
-			return strings.EqualFold(n.Name, vm.Name) || strings.HasSuffix(strings.ToLower(n.ProviderID), strings.ToLower(vm.ID))
-		}
-		if !vm.Etcd && !isWorker[vm.ID] && !slices.ContainsFunc(nodes, matches) {
+	for _, vm := range inv.Unjoined {
+		if inv.Worker(vm.ID) == nil {
 			names = append(names, vm.Name)
 		}
 	}

@@ -6,9 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 )
 
 func worst(findings []finding) severity { return Result{findings: findings}.severity() }
@@ -33,9 +32,9 @@ func TestAnAutoscalerThatWouldHangFails(t *testing.T) {
 
 func TestOnlyReleasesWithTheOldDrainFlagFailOnANewKubernetes(t *testing.T) {
 	for release, want := range map[string]severity{"4.16.1.0": fail, "4.19.1.3": fail, "4.19.2.0": ok, "4.20.0.0": fail, "4.20.1.0-SNAPSHOT": ok, "24.0.0": ok} {
-		for kubernetes, want := range map[string]severity{"1.30.14": ok, "1.31.0": want} {
-			if got := judgeVersions(cloudstack.Cluster{}, version.MustParseGeneric(release), version.MustParseGeneric(kubernetes)); worst(got) != want {
-				t.Errorf("%s with %s: got %+v, want %s", release, kubernetes, got, want)
+		for kubernetes, want := range map[int]severity{30: ok, 31: want} {
+			if got := judgeVersions(diagnose.Platform{Release: diagnose.ParseRelease(release), KubernetesMinor: kubernetes}); worst(got) != want {
+				t.Errorf("%s with 1.%d: got %+v, want %s", release, kubernetes, got, want)
 			}
 		}
 	}

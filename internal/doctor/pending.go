@@ -8,8 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/selection"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
@@ -142,36 +144,18 @@ func (w emptyWorker) misfit(p pod) (misfit, bool) {
 	if selector := labels.SelectorFromValidatedSet(p.unplaced.NodeSelector); !selector.Matches(w.labels) {
 		return misfit{"a new worker does not match the nodeSelector " + labels.FormatLabels(p.unplaced.NodeSelector), relabel}, true
 	}
-	if a := p.unplaced.Affinity; a != nil && a.NodeAffinity != nil {
-		if required := a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil && !slices.ContainsFunc(required.NodeSelectorTerms, w.matches) {
+	if a := p.unplaced.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: w.labels[corev1.LabelHostname], Labels: w.labels}}
+		// A term that does not parse matches nothing, as for the scheduler.
+		if matches, _ := nodeaffinity.NewLazyErrorNodeSelector(a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution).Match(node); !matches {
 			return misfit{"a new worker does not match the required node affinity", relabel}, true
 		}
 	}
 	for _, t := range w.taints {
 		taint := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}
-		tolerates := func(t corev1.Toleration) bool { return t.ToleratesTaint(klog.Logger{}, &taint, true) }
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !slices.ContainsFunc(p.unplaced.Tolerations, tolerates) {
+		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !scheduling.TolerationsTolerateTaint(klog.Logger{}, p.unplaced.Tolerations, &taint, true) {
 			return misfit{"the workers' taint " + taint.ToString() + " is not tolerated", "Add a toleration, or take the taint off the workers."}, true
 		}
 	}
 	return misfit{}, false
-}
-
-func (w emptyWorker) matches(term corev1.NodeSelectorTerm) bool {
-	// A field can only name Nodes, and a new worker has none of those names.
-	for _, field := range term.MatchFields {
-		if field.Operator == corev1.NodeSelectorOpIn {
-			return false
-		}
-	}
-	for _, e := range term.MatchExpressions {
-		operator := selection.Operator(strings.ToLower(string(e.Operator)))
-		if e.Operator == corev1.NodeSelectorOpDoesNotExist {
-			operator = selection.DoesNotExist
-		}
-		if r, err := labels.NewRequirement(e.Key, operator, e.Values); err != nil || !r.Matches(w.labels) {
-			return false
-		}
-	}
-	return len(term.MatchFields)+len(term.MatchExpressions) > 0
 }

@@ -1,6 +1,10 @@
 package doctor
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
+)
 
 // permission is one verb on one resource.
 type permission struct {
@@ -78,8 +82,8 @@ func providerPermissions(namespace string, replaceDeadWorkers bool) []permission
 		{verbs: "list", group: "apps", resources: "daemonsets"},
 		{verbs: "create patch", resources: "events"},
 		{verbs: "create", resources: "configmaps", namespace: namespace},
-		{verbs: "get list watch update", resources: "configmaps", namespace: namespace, name: "cks-autoscaler-journal"},
-		{verbs: "get update", resources: "configmaps", namespace: namespace, name: "cks-autoscaler-status"},
+		{verbs: "get list watch update", resources: "configmaps", namespace: namespace, name: names.JournalConfigMap},
+		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.StatusConfigMap},
 	}
 	if replaceDeadWorkers {
 		rules = append(rules, rule{verbs: "delete", resources: "pods"})

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
 )
 
 // pod is what the checks need of a pod that has not ended.
@@ -115,24 +116,7 @@ func runsOnce(init corev1.Container) bool {
 // reserved adds up requests as the scheduler does: an init container runs alone
 // but for the sidecars started before it, and pod-level requests win.
 func reserved(spec *corev1.PodSpec) corev1.ResourceList {
-	total, peak := corev1.ResourceList{}, corev1.ResourceList{}
-	for _, c := range spec.InitContainers {
-		if runsOnce(c) {
-			peak = larger(peak, sum(total, c.Resources.Requests))
-		} else {
-			total = sum(total, c.Resources.Requests)
-		}
-	}
-	for _, c := range spec.Containers {
-		total = sum(total, c.Resources.Requests)
-	}
-	total = larger(total, peak)
-	if spec.Resources != nil {
-		for name, amount := range spec.Resources.Requests {
-			total[name] = amount
-		}
-	}
-	return sum(total, spec.Overhead)
+	return resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{})
 }
 
 func sum(lists ...corev1.ResourceList) corev1.ResourceList {
@@ -145,16 +129,6 @@ func sum(lists ...corev1.ResourceList) corev1.ResourceList {
 		}
 	}
 	return total
-}
-
-func larger(a, b corev1.ResourceList) corev1.ResourceList {
-	most := sum(a)
-	for name, amount := range b {
-		if amount.Cmp(most[name]) > 0 {
-			most[name] = amount
-		}
-	}
-	return most
 }
 
 // program is a container with its pod.

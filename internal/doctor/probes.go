@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
@@ -19,7 +21,7 @@ type probe struct {
 
 func (c cloud) probes() []probe {
 	machines := probe{severity: warn, loss: "a worker's size is unknown, and under a quota only one is added per job"}
-	if c.cluster.PerRole {
+	if diagnose.NeedsControlOffering(c.cluster) {
 		machines = probe{severity: fail, loss: "the control nodes' offering is unknown, and without it no job is sent"}
 	}
 	machines.call = func(ctx context.Context) error {
@@ -27,7 +29,7 @@ func (c cloud) probes() []probe {
 		return err
 	}
 	return []probe{
-		{func(ctx context.Context) error { return c.scaleNothing(ctx, scaleCallLife) }, fail, "no worker can be added or removed"},
+		{func(ctx context.Context) error { return c.scaleNothing(ctx, plan.CallLife) }, fail, "no worker can be added or removed"},
 		{func(ctx context.Context) error {
 			_, err := c.Job(ctx, uuid.Nil.String())
 			return err

@@ -11,7 +11,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 )
 
 func read(t *testing.T, path string) string {
@@ -60,8 +60,11 @@ func TestTheManualHasEveryCheckGateAndHeadingThatDoctorNames(t *testing.T) {
 	for _, c := range checks() {
 		wanted = append(wanted, "\n| `"+c.id+"` |")
 	}
-	for _, g := range provider.GateNames() {
-		wanted = append(wanted, "\n| `"+string(g)+"` |")
+	for _, g := range diagnose.GateRules() {
+		wanted = append(wanted, "\n| `"+string(g.Kind)+"` |")
+		if g.Manual != "" {
+			wanted = append(wanted, "# "+g.Manual+"\n")
+		}
 	}
 	sources, err := filepath.Glob("*.go")
 	if err != nil {

@@ -12,18 +12,6 @@ import (
 	"time"
 )
 
-// The commands the client sends. The role in rbac/cloudstack allows exactly these.
-const (
-	listClusters     = "listKubernetesClusters"
-	scaleCluster     = "scaleKubernetesCluster"
-	queryJob         = "queryAsyncJobResult"
-	listMachines     = "listVirtualMachines"
-	listVolumes      = "listVolumes"
-	listAccounts     = "listAccounts"
-	listProjects     = "listProjects"
-	listCapabilities = "listCapabilities"
-)
-
 const (
 	// A server that enforces timestamps refuses an expiry over 15 minutes away.
 	readLifetime = 10 * time.Minute
@@ -55,6 +43,9 @@ type reply interface {
 
 // read makes a call that changes nothing, trying again after passing faults.
 func (c *Client) read(ctx context.Context, e *endpoint, req request, into reply) error {
+	if req.writes() {
+		return notSent(req.command, "only a command that is classed as a read may be repeated")
+	}
 	backoff := firstBackoff
 	for attempt := 1; ; attempt++ {
 		err := c.readOnce(ctx, e, req, into)
@@ -87,6 +78,9 @@ func (c *Client) readOnce(ctx context.Context, e *endpoint, req request, into re
 
 // attempt sends one HTTP request.
 func (c *Client) attempt(ctx context.Context, e *endpoint, req request, expires time.Time, into reply) *Error {
+	if effects[req.command] == unclassed {
+		return notSent(req.command, "the command is classed as neither a read nor a write")
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	start := time.Now()
@@ -95,7 +89,7 @@ func (c *Client) attempt(ctx context.Context, e *endpoint, req request, expires 
 	err := c.exchange(ctx, e, req, body, into)
 	if err != nil {
 		// Code 530 can also be raised after the job was stored.
-		if req.command == scaleCluster && (err.Kind == Unreachable || err.Kind == ServerFault) {
+		if req.writes() && (err.Kind == Unreachable || err.Kind == ServerFault) {
 			err.Kind = UnknownOutcome
 		}
 		err.Command = req.command
@@ -115,7 +109,7 @@ func (c *Client) exchange(ctx context.Context, e *endpoint, req request, body st
 	}
 	post.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	post.Header.Set("User-Agent", "cks-autoscaler")
-	if req.command == scaleCluster {
+	if req.writes() {
 		// net/http cannot send again a body that it cannot rewind.
 		post.GetBody = nil
 	}
@@ -170,7 +164,7 @@ func (c *Client) unusable(req request, response *http.Response, cause error) *Er
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
 		err.Text = "there is no CloudStack API at this address; api-url usually ends in /client/api"
 		err.lasting = true
-	case status == http.StatusTooManyRequests && req.command != scaleCluster:
+	case status == http.StatusTooManyRequests && !req.writes():
 		err.Kind, err.Text = Throttled, "throttled by something in front of CloudStack"
 	case errors.Is(cause, errTooLarge):
 		err.Text, err.lasting = cause.Error(), true

@@ -142,7 +142,7 @@ func (r refusal) parameterKind(req request) Kind {
 		return NotFound
 	case req.command == queryJob && strings.Contains(r.text, "Unable to find a job by id"):
 		return NotFound
-	case req.command == scaleCluster && strings.Contains(r.text, "already exists"):
+	case req.writes() && strings.Contains(r.text, "already exists"):
 		// The job id is in use, so an earlier copy of this call was taken.
 		return UnknownOutcome
 	default:

@@ -31,7 +31,7 @@ type ScaleRequest struct {
 // job id is already in use.
 func (c *Client) Scale(ctx context.Context, r ScaleRequest) error {
 	if fault := r.fault(); fault != "" {
-		return &Error{Command: scaleCluster, Kind: BadParameter, Text: "not sent: " + fault}
+		return notSent(scaleCluster, fault)
 	}
 	params := []param{{"id", r.ClusterID}, {"customjobid", r.JobID}}
 	if r.Size > 0 {

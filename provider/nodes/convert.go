@@ -24,7 +24,7 @@ func FromAPI(n *corev1.Node) provider.Node {
 	_, master := n.Labels["node-role.kubernetes.io/master"]
 	node := provider.Node{
 		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID,
-		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master,
+		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master, KubeletVersion: n.Status.NodeInfo.KubeletVersion,
 		Protected: n.Annotations[protectedAnnotation] == "true", Kept: n.Annotations[keptAnnotation],
 		Labels: n.Labels, Resources: resources(n.Status),
 	}

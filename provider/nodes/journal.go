@@ -10,13 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
 const (
-	journalName     = "cks-autoscaler-journal"
+	journalName     = names.JournalConfigMap
 	journalKey      = "journal.json"
-	pauseAnnotation = "cks-autoscaler/paused"
+	pauseAnnotation = names.PauseAnnotation
 )
 
 type journalCache struct {

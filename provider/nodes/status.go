@@ -11,11 +11,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
 const (
-	statusName = "cks-autoscaler-status"
+	statusName = names.StatusConfigMap
 	statusKey  = "status.json"
 	// A ConfigMap holds 1 MiB, and these keep the status well within it.
 	statusWorkers = 1000

@@ -89,10 +89,10 @@ func TestTheReferenceListsExactlyTheAlerts(t *testing.T) {
 	wantRows(t, "Alert", 3, want)
 }
 
-var eventReason = regexp.MustCompile(`\breason[A-Z]\w* += "(\w+)"`)
+var eventReason = regexp.MustCompile(`\b[Rr]eason[A-Z]\w* += "(\w+)"`)
 
 func TestTheReferenceListsExactlyTheReasonsOfEvents(t *testing.T) {
-	files, err := filepath.Glob(inRepository("provider/*.go"))
+	files, err := filepath.Glob(inRepository("internal/*/*.go"))
 	if err != nil {
 		t.Fatal(err)
 	}

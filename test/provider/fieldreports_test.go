@@ -150,7 +150,7 @@ var fieldReports = []struct {
 	},
 	{
 		"apache/cloudstack#10233", "a drain that always fails backs off and names the versions",
-		world.Options{Cloud: sim.Config{Version: "4.19.1"}, Cluster: sim.ClusterSpec{Workers: 2, KubernetesVersion: "1.31.1"}},
+		world.Options{Cloud: sim.Config{Version: "4.19.1", Deny: []string{releaseCall}}, Cluster: sim.ClusterSpec{Workers: 2, KubernetesVersion: "1.31.1"}},
 		func(s *scene) {
 			s.must(s.p.Remove(s.node(0)))
 			s.rest()
@@ -184,7 +184,7 @@ var fieldReports = []struct {
 	},
 	{
 		"apache/cloudstack#14122", "a cluster with no default offering is served, and CKS's refusal explained",
-		world.Options{Cluster: sim.ClusterSpec{NoDefaultOffering: true}},
+		world.Options{Cloud: sim.Config{Deny: []string{releaseCall}}, Cluster: sim.ClusterSpec{NoDefaultOffering: true}},
 		func(s *scene) {
 			s.must(s.p.Grow(1))
 			s.rest()

@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	scaleCall = "scaleKubernetesCluster"
-	listCall  = "listKubernetesClusters"
-	pollCall  = "queryAsyncJobResult"
+	scaleCall   = "scaleKubernetesCluster"
+	listCall    = "listKubernetesClusters"
+	releaseCall = "listCapabilities"
+	pollCall    = "queryAsyncJobResult"
 
 	otherUUID = "5e0c7b1a-9d42-4f63-8a17-c3b2d1e0f9a8"
 )

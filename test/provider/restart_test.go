@@ -91,7 +91,7 @@ func TestOnlyLeftoverTaintsAreClearedAtTheStart(t *testing.T) {
 func TestAnUnusableJournalStopsChangesAndIsNeverOverwritten(t *testing.T) {
 	for cause, data := range map[string]string{
 		"not valid JSON":          `{"version":1,`,
-		"from a newer release":    `{"version":2}`,
+		"from a newer release":    `{"version":3}`,
 		"no valid format version": `{}`,
 		`unknown field "pools"`:   `{"version":1,"pools":[]}`,
 		"belongs to CKS cluster":  `{"version":1,"cluster":"` + otherUUID + `"}`,

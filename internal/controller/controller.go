@@ -1,0 +1,136 @@
+// Package controller does the provider's I/O: it observes the listing, the Nodes
+// and the journal, keeps the view that RPCs read, and runs the one executor.
+// What to do is decided in package plan.
+package controller
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+)
+
+const (
+	// tick is how often deadlines are checked and failed calls retried.
+	tick          = 5 * time.Second
+	loopDeadAfter = 10 * time.Minute
+)
+
+// Controller runs three loops: one follows the Nodes, one talks to CloudStack,
+// and one writes to Kubernetes.
+type Controller struct {
+	kube     KubeReader
+	seen     *observations
+	store    *store
+	lister   *lister
+	executor *executor
+	marker   *marker
+	reporter *reporter
+
+	cloudTick, kubeTick moment
+}
+
+// New joins the parts. The configuration must be valid.
+func New(cfg plan.Config, ports Ports) *Controller {
+	if cfg.DryRun {
+		ports.Writers = dryRunWriters()
+	}
+	now := time.Now()
+	log := &logger{Logger: ports.Log}
+	seen := newObservations(cfg, now)
+	report := &reporter{sink: ports.Reporter, observer: ports.Observer, log: log, seen: seen, startedAt: now}
+	store := newStore(ports.Writers.Journal, seen, report, log)
+	list := &lister{cloud: ports.Cloud, seen: seen, log: log, clusterID: cfg.ClusterID}
+	c := &Controller{
+		kube: ports.Kube, seen: seen, store: store, lister: list, reporter: report,
+		executor: &executor{
+			cloud: ports.Cloud, seen: seen, store: store, log: log,
+			reader: reader{cloud: ports.Cloud, kube: ports.Kube, lister: list, seen: seen, log: log},
+			writer: writer{cloud: ports.Writers.Cloud, pods: ports.Writers.Pods, reporter: report},
+		},
+		marker: &marker{
+			nodes: ports.Writers.Nodes, kube: ports.Kube, seen: seen, store: store, reporter: report, log: log,
+			startedAt: now, tried: attempts{},
+		},
+	}
+	c.cloudTick.set(now)
+	c.kubeTick.set(now)
+	return c
+}
+
+// Run works until ctx ends. A procedure in flight is left to the next start,
+// which finds it in the journal.
+func (c *Controller) Run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { repeat(ctx, c.kube.Changed(), c.followNodes) })
+	loops.Go(func() { repeat(ctx, c.seen.wakeCloud, c.talkToCloud) })
+	loops.Go(func() { repeat(ctx, c.seen.wakeKube, c.writeToKube) })
+	loops.Wait()
+}
+
+// followNodes does no I/O, so that the view follows the Nodes and the clock
+// whatever else is slow.
+func (c *Controller) followNodes(context.Context) time.Duration {
+	c.seen.setNodes(c.kube.Nodes())
+	return tick
+}
+
+// talkToCloud is the only caller of CloudStack.
+func (c *Controller) talkToCloud(ctx context.Context) time.Duration {
+	c.cloudTick.set(time.Now())
+	if c.View().Nodes == nil {
+		return tick
+	}
+	if !time.Now().Before(c.lister.due()) {
+		// A failure is kept with the listing, where Refresh reports it.
+		_ = c.lister.list(ctx, c.executor.writeEnded())
+	}
+	wake := time.Now().Add(time.Minute)
+	if v := c.View(); v.Ready && v.UnusableJournal() == nil {
+		wake = c.executor.advance(ctx, v)
+		if v.Journal.Run == nil {
+			c.lister.readWorkerOffering(ctx)
+		}
+	}
+	return time.Until(earlier(wake, c.lister.due()))
+}
+
+func (c *Controller) writeToKube(ctx context.Context) time.Duration {
+	c.kubeTick.set(time.Now())
+	c.store.follow(ctx)
+	if v := c.View(); v.Ready && v.UnusableJournal() == nil {
+		c.marker.mark(ctx, v)
+	}
+	return c.reporter.report(ctx)
+}
+
+// View returns the latest view.
+func (c *Controller) View() *view.View { return c.seen.view() }
+
+// Status gives an account of the group as it is now.
+func (c *Controller) Status() view.Status { return c.reporter.status() }
+
+// AutoscalerCalled notes that cluster-autoscaler has begun a loop.
+func (c *Controller) AutoscalerCalled() { c.reporter.autoscalerSeen.set(time.Now().UTC()) }
+
+// Request stores a wish before it returns. The wish may be applied more than once.
+func (c *Controller) Request(ctx context.Context, groupID string, wish func(*plan.State) error) error {
+	if err := c.View().CheckGroup(groupID); err != nil {
+		return err
+	}
+	return c.store.accept(ctx, wish)
+}
+
+// Alive fails if a loop has stopped turning.
+func (c *Controller) Alive() error {
+	if idle := time.Since(c.cloudTick.get()); idle > loopDeadAfter {
+		return fmt.Errorf("the CloudStack loop has not turned for %s", idle.Round(time.Second))
+	}
+	if idle := time.Since(c.kubeTick.get()); idle > loopDeadAfter {
+		return fmt.Errorf("the Kubernetes loop has not turned for %s", idle.Round(time.Second))
+	}
+	return nil
+}

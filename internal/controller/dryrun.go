@@ -1,0 +1,33 @@
+package controller
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// dryRun stands in for every writer. It holds nothing that could make a call.
+type dryRun struct{}
+
+func dryRunWriters() Writers {
+	return Writers{Cloud: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}}
+}
+
+var errDryRun = errors.New("not done: this is a dry run")
+
+func (dryRun) Scale(context.Context, cloudstack.ScaleRequest) error { return errDryRun }
+func (dryRun) ForceDelete(context.Context, inventory.Pod) error     { return errDryRun }
+
+func (dryRun) SetProviderID(context.Context, inventory.Node, string) error { return nil }
+func (dryRun) HandBack(context.Context, inventory.Node, bool) error        { return nil }
+func (dryRun) Keep(context.Context, inventory.Node, string) error          { return nil }
+
+func (dryRun) JournalVersion() string                              { return "" }
+func (dryRun) ReadJournal(context.Context) (journal.Record, error) { return journal.Record{}, nil }
+
+func (dryRun) WriteJournal(_ context.Context, data, _ string) (journal.Record, error) {
+	return journal.Record{Data: data}, nil
+}

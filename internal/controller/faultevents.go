@@ -1,0 +1,78 @@
+package controller
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+)
+
+const (
+	reasonGateShut   = "GateShut"
+	reasonGateOpened = "GateOpened"
+
+	// remindEvery keeps a lasting fault's Event well inside the hour for which
+	// the API server stores it.
+	remindEvery = 10 * time.Minute
+	// rewordAfter bounds the Events of a fault whose wording keeps changing.
+	rewordAfter = 30 * time.Second
+)
+
+// faultEvents paces the Events of lasting faults: one when a fault begins, more
+// now and then while it lasts, and for a gate one when it ends.
+type faultEvents struct {
+	last map[diagnose.Kind]sentEvent
+}
+
+type sentEvent struct {
+	plan.Event
+	at time.Time
+}
+
+// due returns the Events to record now.
+func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Event {
+	facts := v.Facts()
+	facts.AutoscalerHeardAt = autoscalerHeardAt
+	present := map[diagnose.Kind]plan.Event{}
+	for _, g := range v.Shut {
+		present[g.Kind] = plan.Event{Reason: reasonGateShut, Warning: true, Node: g.Node, Message: fmt.Sprintf("gate %s is shut: %s", g.Kind, g.Reason())}
+	}
+	for _, n := range diagnose.Notices(facts) {
+		present[n.Kind] = plan.Event{Reason: string(n.Kind), Warning: n.Warning, Node: n.Node, Message: n.Reason()}
+	}
+	if f.last == nil {
+		f.last = map[diagnose.Kind]sentEvent{}
+	}
+
+	var events []plan.Event
+	for kind, last := range f.last {
+		isGate := last.Reason == reasonGateShut
+		hidden := !isGate && v.Prompted() || isGate && v.Journal.Run != nil && diagnose.RuleFor(kind).HiddenBy(plan.WorkOf(v.Journal.Run))
+		if _, lasts := present[kind]; lasts || hidden {
+			continue
+		}
+		delete(f.last, kind)
+		if isGate {
+			events = append(events, gateOpened(kind, last.Node, v.Shut))
+		}
+	}
+	for kind, event := range present {
+		last, known := f.last[kind]
+		age := v.Now.Sub(last.at)
+		if !known || event.Warning && age >= remindEvery || event != last.Event && (age >= rewordAfter || event.Node != last.Node && age >= tick) {
+			f.last[kind] = sentEvent{Event: event, at: v.Now}
+			events = append(events, event)
+		}
+	}
+	return events
+}
+
+func gateOpened(gate diagnose.Kind, node string, shut diagnose.Gates) plan.Event {
+	message := fmt.Sprintf("gate %s is open again", gate)
+	if len(shut) > 0 {
+		message = fmt.Sprintf("gate %s no longer holds jobs, but gate %s does", gate, shut[0].Kind)
+	}
+	return plan.Event{Reason: reasonGateOpened, Node: node, Message: message}
+}

@@ -1,0 +1,140 @@
+package controller
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+const (
+	// promptGap bounds the rate of listings that Nodes prompt.
+	promptGap = 5 * time.Second
+	// A cluster that has just left Running is listed more often, since most such
+	// states pass within minutes.
+	unsettledInterval = 15 * time.Second
+	unsettledFor      = 10 * time.Minute
+	// releaseInterval leaves an idle cluster under one call a minute.
+	releaseInterval = 30 * time.Minute
+	releaseTimeout  = 10 * time.Second
+)
+
+// lister keeps the listing fresh, and the few facts that go with it.
+type lister struct {
+	cloud     CloudReader
+	seen      *observations
+	log       *logger
+	clusterID string
+
+	// listAt is when the next listing is due unprompted, and promptAt the
+	// earliest time for a prompted one.
+	listAt, promptAt time.Time
+	failures         int
+	offeringAt       time.Time
+	releaseAt        time.Time
+	releaseFailures  int
+}
+
+func (l *lister) due() time.Time {
+	if l.seen.view().Prompted() && l.failures == 0 {
+		return earlier(l.listAt, l.promptAt)
+	}
+	return l.listAt
+}
+
+// list replaces the listing. After a failure the old one stays. jobEnded says
+// that the job in the journal, if any, no longer explains the cluster's state.
+func (l *lister) list(ctx context.Context, jobEnded bool) error {
+	// Nothing should come between a listing and the call that rests on it.
+	if inv := l.seen.view().Inventory; inv != nil && l.failures == 0 {
+		l.readRelease(ctx, inv)
+	}
+	before, sentAt, interval := l.seen.view(), time.Now(), l.seen.cfg.SyncInterval
+	cluster, err := l.fetch(ctx, before.Nodes)
+	if err != nil {
+		l.listAt = time.Now().Add(min(time.Second<<min(l.failures, 12), interval))
+		l.failures++
+		l.seen.change(func(o *plan.Observed) { o.ListErr = err })
+		l.log.retrying(ctx, "cannot list the CKS cluster", err)
+		return err
+	}
+	if before.Inventory == nil {
+		l.log.Info("found the CKS cluster", "id", cluster.ID, "name", cluster.Name, "state", cluster.State, "size", cluster.Size)
+		// A defect's gate must be shut before cluster-autoscaler first sees the group.
+		l.readRelease(ctx, inventory.New(cluster, before.Nodes))
+	}
+	if before.Prompted() {
+		l.promptAt = time.Now().Add(min(promptGap, interval))
+	}
+	l.clusterID, l.failures = cluster.ID, 0
+
+	l.seen.change(func(o *plan.Observed) {
+		if o.Inventory == nil || o.Inventory.Cluster.State != cluster.State || o.Journal.Run != nil {
+			o.StateSince = sentAt
+		}
+		if o.PromptedAt.Equal(before.PromptedAt) {
+			o.PromptedAt = time.Time{}
+		}
+		o.Inventory, o.ListedAt, o.ListErr = inventory.New(cluster, o.Nodes), sentAt, nil
+		ownState := o.Journal.Run != nil && !jobEnded
+		if cluster.State != inventory.StateRunning && !ownState && time.Since(o.StateSince) < unsettledFor {
+			interval = min(interval, unsettledInterval)
+		}
+	})
+	// The jitter keeps the clusters of one cloud from calling in step.
+	l.listAt = time.Now().Add(interval + rand.N(interval/4)) //nolint:gosec // Jitter needs no secrecy.
+	return nil
+}
+
+func (l *lister) fetch(ctx context.Context, nodes []inventory.Node) (cloudstack.Cluster, error) {
+	if l.clusterID != "" {
+		return l.cloud.Cluster(ctx, l.clusterID)
+	}
+	clusters, err := l.cloud.Clusters(ctx)
+	if err != nil {
+		return cloudstack.Cluster{}, err
+	}
+	return inventory.FindCluster(clusters, nodes)
+}
+
+// readRelease asks for CloudStack's release, now and then, while a gate turns on it.
+func (l *lister) readRelease(ctx context.Context, inv *inventory.Inventory) {
+	cloud, readable := l.cloud.(ReleaseReader)
+	known := l.seen.view().Release
+	if !readable || time.Now().Before(l.releaseAt) || !diagnose.NeedsRelease(diagnose.PlatformOf(inv, known)) {
+		return
+	}
+	bounded, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	name, err := cloud.Version(bounded)
+	if err != nil && !isDenial(err) {
+		l.releaseAt = time.Now().Add(min(time.Second<<min(l.releaseFailures, 12), releaseInterval))
+		l.releaseFailures++
+		l.log.retrying(ctx, "cannot read CloudStack's release", err)
+		return
+	}
+	l.releaseAt, l.releaseFailures = time.Now().Add(releaseInterval), 0
+	// A release that can no longer be read is forgotten, or its gate would outlast an upgrade.
+	if release := diagnose.ParseRelease(name); release != known {
+		l.seen.change(func(o *plan.Observed) { o.Release = release })
+	}
+}
+
+// readWorkerOffering is for when no Ready worker can be the template.
+func (l *lister) readWorkerOffering(ctx context.Context) {
+	v := l.seen.view()
+	if v.WorkerOffering.CPUs > 0 || v.Inventory.Joined > v.Inventory.NotReady || time.Now().Before(l.offeringAt) || v.Template() != nil {
+		return
+	}
+	l.offeringAt = time.Now().Add(unsettledFor)
+	m := readMachines(ctx, l.cloud, v.Inventory)
+	if m.err != nil {
+		l.log.retrying(ctx, "cannot read a worker's offering", m.err)
+		return
+	}
+	l.seen.change(func(o *plan.Observed) { o.WorkerOffering = m.worker })
+}

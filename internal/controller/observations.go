@@ -1,0 +1,87 @@
+package controller
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+)
+
+// observations holds what has been seen, and the view that follows from it.
+type observations struct {
+	cfg plan.Config
+	// latest is all that readers touch.
+	latest atomic.Pointer[view.View]
+	// mu guards observed, and is never held across I/O.
+	mu       sync.Mutex
+	observed plan.Observed
+
+	wakeCloud, wakeKube signal
+}
+
+func newObservations(cfg plan.Config, now time.Time) *observations {
+	seen := &observations{cfg: cfg, wakeCloud: make(signal, 1), wakeKube: make(signal, 1)}
+	seen.change(func(o *plan.Observed) { o.Journal, o.Resuming = journal.New(now), true })
+	return seen
+}
+
+func (seen *observations) view() *view.View { return seen.latest.Load() }
+
+// snapshot returns what is known, with the journal as it is stored.
+func (seen *observations) snapshot() plan.Observed {
+	seen.mu.Lock()
+	defer seen.mu.Unlock()
+	return seen.observed
+}
+
+// change changes what is known, makes the next view and wakes the loops.
+func (seen *observations) change(apply func(*plan.Observed)) {
+	seen.mu.Lock()
+	apply(&seen.observed)
+	s := plan.NewState(seen.observed, seen.cfg, time.Now().UTC())
+	if s.Resuming && s.Missing() == nil && !s.Journal.Growing() {
+		s.Resuming, seen.observed.Resuming = false, false
+	}
+	seen.latest.Store(view.New(s))
+	seen.mu.Unlock()
+	seen.wakeCloud.send()
+	seen.wakeKube.send()
+}
+
+func (seen *observations) setNodes(nodes []inventory.Node, err error) {
+	seen.change(func(o *plan.Observed) {
+		o.NodesErr = err
+		if err != nil || o.Nodes != nil && sameSlice(o.Nodes, nodes) {
+			return
+		}
+		o.Nodes = nodes
+		if nodes == nil {
+			o.Nodes = []inventory.Node{}
+		}
+		if before := o.Inventory; before != nil {
+			o.Inventory = inventory.New(before.Cluster, o.Nodes)
+			if suggestsListing(before, o.Inventory, o.Journal.Run != nil) {
+				o.PromptedAt = time.Now()
+			}
+		}
+	})
+}
+
+func sameSlice(a, b []inventory.Node) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0])
+}
+
+// suggestsListing says whether the Nodes hint at a change in CloudStack: a new
+// Node that no known VM explains or, outside our own jobs, a Node that left or failed.
+func suggestsListing(before, after *inventory.Inventory, ownJob bool) bool {
+	for _, stranger := range after.Strangers {
+		if before.Node(stranger.Node) == nil {
+			return true
+		}
+	}
+	return !ownJob && (len(after.Members) < len(before.Members) || after.NotReady > before.NotReady)
+}

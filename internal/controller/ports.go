@@ -1,0 +1,98 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// Every call to CloudStack or Kubernetes is in exactly one of these interfaces.
+// A dry run replaces all that write, so it covers a new call as soon as that compiles.
+
+// CloudReader changes nothing in CloudStack.
+type CloudReader interface {
+	// Now is the server's clock, by which calls expire.
+	Now() time.Time
+	Cluster(ctx context.Context, id string) (cloudstack.Cluster, error)
+	Clusters(ctx context.Context) ([]cloudstack.Cluster, error)
+	Machines(ctx context.Context, c cloudstack.Cluster, ids []string) ([]cloudstack.Machine, error)
+	RootDiskGiB(ctx context.Context, c cloudstack.Cluster, vmID string) (int, error)
+	Quota(ctx context.Context, c cloudstack.Cluster) (cloudstack.Quota, error)
+	Job(ctx context.Context, id string) (cloudstack.Job, error)
+}
+
+// ReleaseReader is a CloudReader's optional way to name CloudStack's release.
+type ReleaseReader interface {
+	Version(ctx context.Context) (string, error)
+}
+
+// CloudWriter is held by the executor alone.
+type CloudWriter interface {
+	Scale(ctx context.Context, r cloudstack.ScaleRequest) error
+}
+
+// KubeReader changes nothing in Kubernetes.
+type KubeReader interface {
+	Changed() <-chan struct{}
+	Nodes() ([]inventory.Node, error)
+	Inspect(ctx context.Context, node string) (inventory.Inspection, error)
+}
+
+// PodWriter is held by the executor alone.
+type PodWriter interface {
+	ForceDelete(ctx context.Context, pod inventory.Pod) error
+}
+
+// NodeWriter marks Nodes. That goes on while a gate is shut.
+type NodeWriter interface {
+	SetProviderID(ctx context.Context, node inventory.Node, providerID string) error
+	HandBack(ctx context.Context, node inventory.Node, uncordon bool) error
+	Keep(ctx context.Context, node inventory.Node, reason string) error
+}
+
+// JournalStore keeps the journal.
+type JournalStore interface {
+	JournalVersion() string
+	ReadJournal(ctx context.Context) (journal.Record, error)
+	WriteJournal(ctx context.Context, data, version string) (journal.Record, error)
+}
+
+// ErrConflict means that someone else wrote the journal first.
+var ErrConflict = errors.New("the journal was changed by someone else")
+
+// Reporter writes only our own Events and status, and so works in a dry run too.
+type Reporter interface {
+	Record(plan.Event)
+	PublishStatus(ctx context.Context, s view.Status) error
+}
+
+// Observer is told what cannot be read from a status afterwards.
+type Observer interface {
+	JobEnded(journal.Outcome)
+	WorkerReady(sinceRequest time.Duration)
+}
+
+// Writers are all that a dry run must not reach.
+type Writers struct {
+	Cloud   CloudWriter
+	Pods    PodWriter
+	Nodes   NodeWriter
+	Journal JournalStore
+}
+
+// Ports is the world outside.
+type Ports struct {
+	Cloud    CloudReader
+	Kube     KubeReader
+	Writers  Writers
+	Reporter Reporter
+	Observer Observer
+	Log      *slog.Logger
+}

@@ -1,0 +1,94 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+)
+
+// inspectionTime is the part of a call's life after which no further Node is inspected.
+const inspectionTime = plan.CallLife / 4
+
+// reader fetches what a step needs.
+type reader struct {
+	cloud  CloudReader
+	kube   KubeReader
+	lister *lister
+	seen   *observations
+	log    *logger
+}
+
+// read lists the cluster after the other CloudStack reads, so that the size in
+// a call is as fresh as it can be, and inspects Nodes last of all.
+func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, jobEnded bool) (plan.Reading, error) {
+	var (
+		r   plan.Reading
+		m   machines
+		err error
+	)
+	v := rd.seen.view()
+	if wanted := needs(v.State); wanted.Headroom {
+		if r.Headroom, m, err = readHeadroom(ctx, rd.cloud, v.Inventory); len(r.Headroom.Unknown) > 0 {
+			rd.log.Info("the quota is not fully known", "unknown", r.Headroom.Unknown, "growStep", plan.GrowStep(v.Config, r.Headroom), "error", err)
+		}
+	} else if wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
+		m = readMachines(ctx, rd.cloud, v.Inventory)
+	}
+	if err := rd.lister.list(ctx, jobEnded); err != nil {
+		return plan.Reading{}, err
+	}
+	r.Expires = rd.cloud.Now().Add(plan.CallLife).UTC().Truncate(time.Second)
+
+	v = rd.seen.view()
+	wanted := needs(v.State)
+	if wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
+		if m.err != nil {
+			return plan.Reading{}, fmt.Errorf("reading the control nodes' offering: %w", m.err)
+		}
+		if r.ControlOffering, err = diagnose.ControlOffering(m.controls); err != nil {
+			return plan.Reading{}, err
+		}
+	}
+	if r.Drains, err = rd.foreseeDrains(ctx, v, wanted.Drains); err != nil {
+		return plan.Reading{}, err
+	}
+	if r.Expires.Sub(rd.cloud.Now()) < inspectionTime {
+		return plan.Reading{}, errors.New("the Kubernetes API answers too slowly for a call that is valid for a minute")
+	}
+	return r, nil
+}
+
+// foreseeDrains stops once a job is full, or time is short.
+func (rd reader) foreseeDrains(ctx context.Context, v *view.View, vms []string) (map[string]diagnose.Drain, error) {
+	drains, possible, began := map[string]diagnose.Drain{}, 0, time.Now()
+	for _, vm := range vms {
+		if possible == plan.MaxJobWorkers || time.Since(began) > inspectionTime {
+			break
+		}
+		drain, err := foreseeDrain(ctx, rd.kube, v, vm)
+		if err != nil {
+			return nil, err
+		}
+		if drains[vm] = drain; drain.Possible() {
+			possible++
+		}
+	}
+	return drains, nil
+}
+
+func foreseeDrain(ctx context.Context, kube KubeReader, v *view.View, vmID string) (diagnose.Drain, error) {
+	var in inventory.Inspection
+	if node := v.Inventory.NodeOf(vmID); node != nil {
+		var err error
+		if in, err = kube.Inspect(ctx, node.Name); err != nil {
+			return diagnose.Drain{}, fmt.Errorf("inspecting Node %s: %w", node.Name, err)
+		}
+	}
+	return diagnose.ForeseeDrain(v.Facts(), vmID, in), nil
+}

@@ -1,0 +1,132 @@
+package diagnose
+
+import (
+	"fmt"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// The faults in this file lie in CKS's record of the cluster.
+
+func stuck(f *Facts) *Fault {
+	// CKS checks its timeout only between steps, so it is left a tenth more.
+	limit := f.JobTimeout + f.JobTimeout/10
+	if f.OwnJob != "" {
+		if f.Now.Sub(f.OwnJobSince) <= limit {
+			return nil
+		}
+		return faultf("job %s is stuck: it has outlived CKS's timeout of %s. No other is sent until it ends; "+
+			"ask a CloudStack admin to look for it in the management server's log", f.OwnJob, f.JobTimeout)
+	}
+	if f.Inventory.Cluster.State != inventory.StateScaling || f.Now.Sub(f.StateSince) <= limit {
+		return nil
+	}
+	return faultf("the cluster is stuck in Scaling: that state has outlived CKS's timeout of %s, and CKS never leaves it by itself",
+		f.JobTimeout).mendedBy(RunDoctor)
+}
+
+func wrongCluster(f *Facts) *Fault {
+	if len(f.Inventory.Members) > 0 {
+		return nil
+	}
+	return faultf("no Node matches a VM of CKS cluster %s (%s); check the cluster id", f.Inventory.Cluster.Name, f.Inventory.Cluster.ID)
+}
+
+func unmanaged(f *Facts) *Fault {
+	if f.Inventory.Cluster.Managed {
+		return nil
+	}
+	return faultf("the cluster is ExternalManaged, and CKS scales only the clusters that it made")
+}
+
+func notRunning(f *Facts) *Fault {
+	switch state := f.Inventory.Cluster.State; state {
+	case inventory.StateRunning:
+		return nil
+	case inventory.StateAlert:
+		return faultf("the cluster is in Alert, where CKS refuses to scale%s", alertCause(f.Inventory)).mendedBy(RunDoctor)
+	default:
+		return faultf("the cluster is %s, not Running, and no job of ours is running; waiting", state)
+	}
+}
+
+// Lasting says that a cluster leaves this state only if someone acts.
+func Lasting(clusterState string) bool {
+	return clusterState == inventory.StateAlert || clusterState == inventory.StateStopped
+}
+
+// AtRest says that a cluster in this state has its VMs up and nobody's job is
+// bringing a Node.
+func AtRest(clusterState string) bool {
+	return clusterState == inventory.StateRunning || clusterState == inventory.StateAlert
+}
+
+// StartClearsAlert says that starting the cluster ends an Alert. Before 4.21 it
+// must be stopped first.
+func StartClearsAlert(c cloudstack.Cluster) bool { return c.PerRole }
+
+// alertCause names what keeps CKS's scanner from healing an Alert.
+func alertCause(inv *inventory.Inventory) string {
+	if stopped := StoppedVMs(inv.Cluster); len(stopped) > 0 {
+		return ": not running: " + withStates(stopped)
+	}
+	if TrueSize(inv.Cluster) == inv.Cluster.Size {
+		return ""
+	}
+	cause := fmt.Sprintf(": it has %d VMs and CKS expects %d", len(inv.Cluster.VMs), inv.ExpectedVMs())
+	if len(inv.Unjoined) > 0 {
+		cause += "; " + withoutNode(inv)
+	}
+	return cause
+}
+
+// TrueSize is what CKS's size should be. It can be compared only between jobs: a
+// job writes the size last.
+func TrueSize(c cloudstack.Cluster) int { return len(c.VMs) - c.ControlNodes - c.EtcdNodes }
+
+func missingVMs(f *Facts) *Fault {
+	inv := f.Inventory
+	if TrueSize(inv.Cluster) >= inv.Cluster.Size {
+		return nil
+	}
+	return faultf("the cluster has %d VMs and CKS expects %d, so it refuses to scale; a CloudStack admin must correct its size",
+		len(inv.Cluster.VMs), inv.ExpectedVMs())
+}
+
+// stoppedVM covers the half minute before CKS's scanner raises Alert.
+func stoppedVM(f *Facts) *Fault {
+	stopped := StoppedVMs(f.Inventory.Cluster)
+	if len(stopped) == 0 {
+		return nil
+	}
+	return faultf("not running: %s; CKS scales only while every VM of the cluster runs", withStates(stopped))
+}
+
+// StoppedVMs returns the VMs for which CKS's scanner raises Alert.
+func StoppedVMs(c cloudstack.Cluster) []cloudstack.VM {
+	var stopped []cloudstack.VM
+	for _, vm := range c.VMs {
+		if vm.State != inventory.StateRunning {
+			stopped = append(stopped, vm)
+		}
+	}
+	return stopped
+}
+
+func withStates(vms []cloudstack.VM) string {
+	items := make([]string, len(vms))
+	for i, vm := range vms {
+		items[i] = fmt.Sprintf("VM %s (%s)", vm.Name, vm.State)
+	}
+	return phrase.Some(items)
+}
+
+func withoutNode(inv *inventory.Inventory) string {
+	items := make([]string, len(inv.Unjoined))
+	for i, vm := range inv.Unjoined {
+		items[i] = "VM " + vm.Name
+	}
+	return "without a Node: " + phrase.Some(items)
+}

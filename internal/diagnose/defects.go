@@ -1,0 +1,175 @@
+package diagnose
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// The defects of CloudStack's releases. Those that doom a job are gates too.
+const (
+	NoDefaultOffering Kind = "no-default-offering"
+	ExternalFirewall  Kind = "external-firewall"
+	OldDrainFlag      Kind = "old-drain-flag"
+)
+
+// Platform is what decides which defects a cluster meets.
+type Platform struct {
+	Cluster cloudstack.Cluster
+	Release Release
+	// KubernetesMinor is the 31 of 1.31, or zero if it is not known.
+	KubernetesMinor int
+}
+
+// PlatformOf takes the version of Kubernetes from an inventory.
+func PlatformOf(inv *inventory.Inventory, release Release) Platform {
+	return Platform{Cluster: inv.Cluster, Release: release, KubernetesMinor: inv.KubernetesMinor}
+}
+
+// Presence says whether a cluster meets a defect.
+type Presence int
+
+// A defect is Possible while a version is unknown, or newer than this table.
+const (
+	Absent Presence = iota
+	Possible
+	Present
+)
+
+// Defect is a fault of some releases of CloudStack.
+type Defect struct {
+	Kind Kind
+	// Cause says what goes wrong and in which releases; Advice, what to do.
+	Cause, Advice string
+	// Dooms says that jobs always fail, so that the defect is a gate.
+	Dooms bool
+	// Exposed says that the cluster shows by itself that it is open to the
+	// defect, and no release is known to have fixed it.
+	Exposed bool
+
+	presence func(Platform) Presence
+	// lets is the work that the defect spares.
+	lets []Work
+	// explains says that a failed job looks just as this defect would make it look.
+	explains func(JobFailure) bool
+}
+
+const externalNodesFail = "CloudStack 4.22 is reported to fail scaling such clusters on a firewall rule"
+
+var defects = []Defect{
+	{
+		Kind: NoDefaultOffering, Dooms: true, Exposed: true,
+		Cause:  `the cluster has no default offering, so CloudStack up to 4.22.1 fails every change of size with "` + offeringNotFound + `"`,
+		Advice: "make the cluster again, with a default offering beside those of the roles",
+		presence: func(p Platform) Presence {
+			switch {
+			case !p.Cluster.Managed || !p.Cluster.PerRole || p.Cluster.OfferingID != "":
+				return Absent
+			case p.Release.Known() && p.Release.before(4, 22, 2):
+				return Present
+			}
+			return Possible
+		},
+		explains: func(j JobFailure) bool { return strings.Contains(j.Text, offeringNotFound) },
+	},
+	{
+		Kind: ExternalFirewall, Exposed: true,
+		Cause:  "the cluster has external nodes. " + externalNodesFail,
+		Advice: `if jobs fail with "` + networkRulesFailed + `", take the external nodes out of the cluster`,
+		presence: func(p Platform) Presence {
+			if slices.ContainsFunc(p.Cluster.VMs, func(vm cloudstack.VM) bool { return vm.External }) {
+				return Possible
+			}
+			return Absent
+		},
+	},
+	{
+		Kind: OldDrainFlag, Dooms: true, lets: []Work{Growth},
+		Cause: "up to CloudStack 4.19.1, and on 4.20.0, CKS drains with --delete-local-data, which kubectl 1.31 and later reject, " +
+			"so every removal fails and ends in Alert",
+		Advice: "upgrade CloudStack to 4.19.2, 4.20.1 or later",
+		presence: func(p Platform) Presence {
+			old := p.Release.before(4, 19, 2) || !p.Release.before(4, 20, 0) && p.Release.before(4, 20, 1)
+			switch {
+			case p.Cluster.PerRole, p.Release.Known() && !old, p.KubernetesMinor != 0 && p.KubernetesMinor < 31:
+				return Absent
+			case p.Release.Known() && p.KubernetesMinor != 0:
+				return Present
+			}
+			return Possible
+		},
+		// kubectl rejects the flag before it cordons. A failure that prints the
+		// cluster as JSON is from 4.20.1 or later.
+		explains: func(j JobFailure) bool {
+			return strings.Contains(j.Text, drainFailed) && !j.Drained && !strings.Contains(j.Text, `KubernetesCluster {"`)
+		},
+	},
+}
+
+// Defects lists every known defect.
+func Defects() []Defect { return slices.Clone(defects) }
+
+// On says whether a cluster meets the defect.
+func (d Defect) On(p Platform) Presence { return d.presence(p) }
+
+// Spares says that the work can finish in spite of the defect.
+func (d Defect) Spares(work Work) bool { return !d.Dooms || slices.Contains(d.lets, work) }
+
+// NeedsRelease says that reading the release, perhaps again, could shut or open
+// a gate. Most listings rule that out, and save the call.
+func NeedsRelease(p Platform) bool {
+	return slices.ContainsFunc(defects, func(d Defect) bool { return d.Dooms && d.On(p) != Absent })
+}
+
+// suspectFor is how long a failure is believed to show a defect that the
+// versions cannot confirm. Then one job is let through, in case the failure had
+// another cause or CloudStack has been upgraded.
+const suspectFor = 24 * time.Hour
+
+// FailedJob is a job of ours that failed, with the text that Explain gave it.
+type FailedJob struct {
+	EndedAt time.Time
+	Error   string
+}
+
+// mark ends the error of a job that the defect explains. The journal keeps that
+// error, and so the suspicion, in a form that every release can read. It is a
+// stored format, and must not change.
+func (d Defect) mark() string { return " [suspected: " + string(d.Kind) + "]" }
+
+func (d Defect) suspectedFrom(j FailedJob, now time.Time) bool {
+	return strings.HasSuffix(j.Error, d.mark()) && now.Before(j.EndedAt.Add(suspectFor))
+}
+
+// Evidence says that a gate may rest on this failure, which must not be forgotten.
+func Evidence(j FailedJob, now time.Time) bool {
+	return slices.ContainsFunc(defects, func(d Defect) bool { return d.suspectedFrom(j, now) })
+}
+
+func defectGates() []GateRule {
+	var rules []GateRule
+	for _, d := range defects {
+		if d.Dooms {
+			rules = append(rules, GateRule{Kind: d.Kind, lets: d.lets, detect: d.detect, Manual: "Jobs fail"})
+		}
+	}
+	return rules
+}
+
+func (d Defect) detect(f *Facts) *Fault {
+	switch d.On(PlatformOf(f.Inventory, f.Release)) {
+	case Present:
+		return faultf("this is CloudStack %s, and %s; %s", f.Release, d.Cause, d.Advice)
+	case Possible:
+		for _, j := range f.FailedJobs {
+			if d.suspectedFrom(j, f.Now) {
+				return faultf("a job failed as a known defect would make it fail, so no other is tried before %s: %s; %s",
+					j.EndedAt.Add(suspectFor).Format(time.RFC3339), d.Cause, d.Advice)
+			}
+		}
+	}
+	return nil
+}

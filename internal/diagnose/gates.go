@@ -1,0 +1,116 @@
+package diagnose
+
+import "slices"
+
+// The gates. docs/design.md gives the CKS behaviour behind each.
+const (
+	Journal        Kind = "journal"
+	Paused         Kind = "paused"
+	DryRun         Kind = "dry-run"
+	NoLimits       Kind = "no-limits"
+	StaleListing   Kind = "stale-listing"
+	Stuck          Kind = "stuck"
+	WrongCluster   Kind = "wrong-cluster"
+	Unmanaged      Kind = "unmanaged"
+	ClusterState   Kind = "cluster-state"
+	MissingVMs     Kind = "missing-vms"
+	StoppedVM      Kind = "stopped-vm"
+	ReadyCount     Kind = "ready-count"
+	RemovalBackoff Kind = "removal-backoff"
+)
+
+// GateRule is a kind of fault that holds work. A CKS job that fails after adding
+// or removing a VM leaves the cluster in Alert for good, so a job is sent only
+// if it can finish.
+type GateRule struct {
+	Kind Kind
+	// Benign says that someone chose the fault, or that it passes by itself.
+	Benign bool
+	// Manual is its heading in docs/troubleshooting.md, if it has one of its own.
+	Manual string
+	// OfState says that the fault lies in the cluster's state in CKS.
+	OfState bool
+
+	// lets is the work that may go on. All other work is held.
+	lets []Work
+	// atRest marks the rules that a job of ours disturbs, and that are not applied
+	// while one runs. Only the first such fault counts: the rest would be its symptoms.
+	atRest bool
+	detect func(*Facts) *Fault
+}
+
+// gates is in order of gravity.
+var gates = slices.Concat([]GateRule{
+	{Kind: Journal, detect: badJournal, Manual: "The journal is unusable"},
+	{Kind: Paused, detect: paused, Benign: true},
+	{Kind: DryRun, detect: dryRun, Benign: true, lets: []Work{Growth}},
+	{Kind: NoLimits, detect: noLimits},
+	{Kind: StaleListing, detect: staleListing, Manual: "CloudStack cannot be reached"},
+	{Kind: Stuck, detect: stuck, OfState: true},
+	{Kind: WrongCluster, detect: wrongCluster, atRest: true},
+	{Kind: Unmanaged, detect: unmanaged, atRest: true, OfState: true},
+	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true},
+	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true},
+	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true},
+	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal}},
+}, defectGates(), []GateRule{
+	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
+})
+
+// GateRules lists every gate.
+func GateRules() []GateRule { return slices.Clone(gates) }
+
+// RuleFor returns the rule of a gate. That of a gate from a newer release holds
+// all work and detects nothing.
+func RuleFor(kind Kind) GateRule {
+	if i := slices.IndexFunc(gates, func(r GateRule) bool { return r.Kind == kind }); i >= 0 {
+		return gates[i]
+	}
+	return GateRule{Kind: kind, detect: func(*Facts) *Fault { return nil }}
+}
+
+// Holds says whether the gate, when shut, holds this work.
+func (r GateRule) Holds(work Work) bool { return !slices.Contains(r.lets, work) }
+
+// HiddenBy says that this work may start while the gate is shut, and then keeps
+// the fault from being seen.
+func (r GateRule) HiddenBy(work Work) bool { return r.atRest && !r.Holds(work) }
+
+// Check applies one gate's rule, and returns nil if the gate is open.
+func Check(kind Kind, f *Facts) *Fault { return RuleFor(kind).check(f) }
+
+func (r GateRule) check(f *Facts) *Fault {
+	fault := r.detect(f)
+	if fault != nil {
+		fault.Kind = r.Kind
+	}
+	return fault
+}
+
+// Gates are the gates that are shut, gravest first.
+type Gates []Fault
+
+// ShutGates applies every gate's rule.
+func ShutGates(f *Facts) Gates {
+	var shut Gates
+	skipAtRest := f.OwnJob != ""
+	for _, rule := range gates {
+		if rule.atRest && skipAtRest {
+			continue
+		}
+		if fault := rule.check(f); fault != nil {
+			shut, skipAtRest = append(shut, *fault), skipAtRest || rule.atRest
+		}
+	}
+	return shut
+}
+
+// Holding returns the first gate that holds this work, or nil.
+func (g Gates) Holding(work Work) *Fault {
+	for i, fault := range g {
+		if RuleFor(fault.Kind).Holds(work) {
+			return &g[i]
+		}
+	}
+	return nil
+}

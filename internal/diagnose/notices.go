@@ -1,0 +1,100 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+)
+
+// Notice is a fault that holds no work. Its Kind is the reason of its Event.
+type Notice struct {
+	Fault
+	Warning bool
+}
+
+const (
+	reasonStray    = "StrayWorker"
+	reasonStranger = "UnmatchedNode"
+	reasonUnclear  = "UnclearRole"
+	reasonExternal = "ExternalNodes"
+	reasonSilent   = "AutoscalerSilent"
+)
+
+const silentAfter = 5 * time.Minute
+
+var notices = []struct {
+	kind    Kind
+	warning bool
+	// ofListing marks the faults that are not reported until a prompted listing
+	// is in, since a mismatch is then most likely our own lag.
+	ofListing bool
+	detect    func(*Facts) *Fault
+}{
+	{kind: reasonStray, detect: strays, warning: true, ofListing: true},
+	{kind: reasonStranger, detect: strangers, warning: true, ofListing: true},
+	{kind: reasonUnclear, detect: unclearRoles, warning: true, ofListing: true},
+	{kind: reasonExternal, detect: externalNodes, ofListing: true},
+	{kind: reasonSilent, detect: silentAutoscaler, warning: true},
+}
+
+// Notices returns the faults that hold no work.
+func Notices(f *Facts) []Notice {
+	var found []Notice
+	for _, rule := range notices {
+		if rule.ofListing && f.Prompted {
+			continue
+		}
+		if fault := rule.detect(f); fault != nil {
+			fault.Kind = rule.kind
+			found = append(found, Notice{Fault: *fault, Warning: rule.warning})
+		}
+	}
+	return found
+}
+
+func strays(f *Facts) *Fault {
+	var vms []string
+	for _, vm := range f.Inventory.Unjoined {
+		if w := f.Inventory.Worker(vm.ID); w != nil && Stray(f, w) && !slices.Contains(f.Leaving, vm.ID) {
+			vms = append(vms, vm.Name)
+		}
+	}
+	if len(vms) == 0 {
+		return nil
+	}
+	return faultf("stray worker VM %s has no Node; CKS cannot remove it, so it is left alone and counts towards the maximum", phrase.Some(vms))
+}
+
+func strangers(f *Facts) *Fault {
+	all := f.Inventory.Strangers
+	if len(all) == 0 {
+		return nil
+	}
+	return &Fault{Node: all[0].Node, Summary: fmt.Sprintf(
+		"Node %s matches no VM and is left alone: %s (%s in all)", all[0].Node, all[0].Reason, phrase.Count(len(all), "such Node"))}
+}
+
+func unclearRoles(f *Facts) *Fault {
+	if len(f.Inventory.Unclear) == 0 {
+		return nil
+	}
+	return faultf("VM %s is not named as CKS names workers, so it is left alone and counts towards the maximum; give it back its name",
+		phrase.Some(inventory.Names(f.Inventory.Unclear)))
+}
+
+func externalNodes(f *Facts) *Fault {
+	if len(f.Inventory.External) == 0 {
+		return nil
+	}
+	return faultf("external node %s is outside the group; %s", phrase.Some(inventory.Names(f.Inventory.External)), externalNodesFail)
+}
+
+func silentAutoscaler(f *Facts) *Fault {
+	if f.AutoscalerHeardAt.IsZero() || f.Now.Sub(f.AutoscalerHeardAt) <= silentAfter {
+		return nil
+	}
+	return faultf("cluster-autoscaler has not called for over %s; it may be down, or another autoscaler may hold the lease cluster-autoscaler", silentAfter)
+}

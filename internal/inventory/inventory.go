@@ -1,0 +1,210 @@
+// Package inventory pairs the VMs of a cluster's listing with the Nodes, and so
+// tells workers from control nodes and from Nodes that have no VM.
+package inventory
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// The states of a cluster that decisions turn on. A VM that runs is also Running.
+const (
+	StateRunning = "Running"
+	StateScaling = "Scaling"
+	StateAlert   = "Alert"
+	StateStopped = "Stopped"
+)
+
+// Inventory is one listing and one set of Nodes. It does not change once made.
+type Inventory struct {
+	Cluster cloudstack.Cluster
+	Nodes   []Node
+
+	Workers  []*Worker
+	Controls []cloudstack.VM
+	External []cloudstack.VM
+	// Unclear are the VMs whose role is not known. They may well be workers.
+	Unclear []cloudstack.VM
+	// Unjoined are the VMs, of any role, that should have a Node and have none.
+	Unjoined []cloudstack.VM
+	// Members are the Nodes that match a VM of any role; Strangers, the others.
+	Members   []*Node
+	Strangers []Stranger
+	// Joined counts the workers that have a Node; NotReady, such Nodes of any kind.
+	Joined, NotReady int
+	// KubernetesMinor is the 31 of 1.31, or zero if it is not known.
+	KubernetesMinor int
+
+	byVM map[string]*Worker
+	// byNode has an entry for every Node: nil unless the Node is a worker's.
+	byNode map[string]*Worker
+}
+
+// Worker is a worker VM and its Node, if it has one.
+type Worker struct {
+	VM   cloudstack.VM
+	Node *Node
+	// Identified says that the Node's providerID names the VM. Only then may the
+	// VM be reported as an instance: cluster-autoscaler deletes, without
+	// draining, any instance whose id no Node carries.
+	Identified bool
+}
+
+// Stranger is a Node that matches no VM of the cluster.
+type Stranger struct {
+	Node       string `json:"node"`
+	ProviderID string `json:"providerID,omitempty"`
+	Reason     string `json:"reason"`
+}
+
+// New matches the Nodes, which must be sorted by name, to the cluster's VMs.
+func New(cluster cloudstack.Cluster, nodes []Node) *Inventory {
+	inv := &Inventory{
+		Cluster: cluster,
+		Nodes:   nodes,
+		byVM:    make(map[string]*Worker, len(cluster.VMs)),
+		byNode:  make(map[string]*Worker, len(nodes)),
+	}
+	index := newVMIndex(cluster.VMs)
+	claims := make([][]*Node, len(cluster.VMs))
+	for i := range nodes {
+		node := &nodes[i]
+		inv.byNode[node.Name] = nil
+		if !node.Ready {
+			inv.NotReady++
+		}
+		if vm, err := index.find(node); err != nil {
+			inv.addStranger(node, err.Error())
+		} else {
+			claims[vm] = append(claims[vm], node)
+		}
+	}
+	for i, vm := range cluster.VMs {
+		if len(claims[i]) == 1 {
+			inv.add(vm, claims[i][0])
+			continue
+		}
+		for _, node := range claims[i] {
+			inv.addStranger(node, fmt.Sprintf("%d Nodes claim VM %s", len(claims[i]), vm.Name))
+		}
+		inv.add(vm, nil)
+	}
+	// The name of a cluster's version is free text, so a kubelet's word comes first.
+	inv.KubernetesMinor = cmp.Or(inv.KubernetesMinor, minorIn(cluster.KubernetesVersion))
+	return inv
+}
+
+func (inv *Inventory) addStranger(node *Node, reason string) {
+	inv.Strangers = append(inv.Strangers, Stranger{Node: node.Name, ProviderID: node.ProviderID, Reason: reason})
+}
+
+func (inv *Inventory) add(vm cloudstack.VM, node *Node) {
+	role := roleOf(vm)
+	if node != nil {
+		inv.Members = append(inv.Members, node)
+		// A VM can be renamed; kubeadm's label is the better witness.
+		if node.ControlPlane && role != roleExternal {
+			role = roleControl
+		}
+	} else if role != roleEtcd {
+		inv.Unjoined = append(inv.Unjoined, vm)
+	}
+	if vm.External {
+		inv.External = append(inv.External, vm)
+	}
+	switch role {
+	case roleControl:
+		inv.Controls = append(inv.Controls, vm)
+		if node != nil {
+			inv.KubernetesMinor = max(inv.KubernetesMinor, minorIn(node.KubeletVersion))
+		}
+	case roleUnclear:
+		inv.Unclear = append(inv.Unclear, vm)
+	case roleWorker:
+		w := &Worker{VM: vm, Node: node}
+		inv.Workers = append(inv.Workers, w)
+		inv.byVM[vm.ID] = w
+		if node != nil {
+			w.Identified = VMID(node.ProviderID) != ""
+			inv.byNode[node.Name] = w
+			inv.Joined++
+		}
+	}
+}
+
+var kubernetesVersion = regexp.MustCompile(`(?:^|[^\d.])1\.(\d{1,3})\b`)
+
+func minorIn(text string) int {
+	match := kubernetesVersion.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	minor, _ := strconv.Atoi(match[1]) // The pattern admits only what fits.
+	return minor
+}
+
+// Worker returns the worker with this VM id, or nil.
+func (inv *Inventory) Worker(vmID string) *Worker { return inv.byVM[vmID] }
+
+// WorkerNamed returns the worker whose Node this is, or nil. The providerID in
+// the reference may predate our patch, but must not contradict the Node.
+func (inv *Inventory) WorkerNamed(ref NodeRef) *Worker {
+	w := inv.byNode[ref.Name]
+	if w == nil || ref.ProviderID == "" || ref.ProviderID == w.Node.ProviderID || VMID(ref.ProviderID) == w.VM.ID {
+		return w
+	}
+	return nil
+}
+
+// NodeOf returns a worker VM's Node, or nil.
+func (inv *Inventory) NodeOf(vmID string) *Node {
+	if w := inv.byVM[vmID]; w != nil {
+		return w.Node
+	}
+	return nil
+}
+
+// Node returns the Node of that name, or nil.
+func (inv *Inventory) Node(name string) *Node {
+	i, found := slices.BinarySearchFunc(inv.Nodes, name, func(n Node, name string) int { return strings.Compare(n.Name, name) })
+	if !found {
+		return nil
+	}
+	return &inv.Nodes[i]
+}
+
+// ExpectedVMs is CKS's "total": what its own records add up to.
+func (inv *Inventory) ExpectedVMs() int {
+	return inv.Cluster.Size + inv.Cluster.ControlNodes + inv.Cluster.EtcdNodes
+}
+
+// SampleWorker is the worker that a new one will most resemble, or nil.
+func (inv *Inventory) SampleWorker() *Worker {
+	if len(inv.Workers) == 0 {
+		return nil
+	}
+	return inv.Workers[len(inv.Workers)-1]
+}
+
+// RootDiskGiB is the size of a new worker's disk, or zero if the listing hides it.
+func (inv *Inventory) RootDiskGiB() int {
+	if w := inv.SampleWorker(); w != nil {
+		return w.VM.RootDiskGiB
+	}
+	return 0
+}
+
+// Names returns the names of the VMs.
+func Names(vms []cloudstack.VM) []string {
+	names := make([]string, len(vms))
+	for i, vm := range vms {
+		names[i] = vm.Name
+	}
+	return names
+}

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// Needs is what a decision must have freshly read, beside the listing.
+type Needs struct {
+	Headroom        bool
+	ControlOffering bool
+	// Drains are the worker VMs to inspect. Those that time does not allow are left out.
+	Drains []string
+}
+
+// Reading is what was read.
+type Reading struct {
+	// Expires is until when a call that rests on this reading may be valid.
+	Expires  time.Time
+	Headroom diagnose.Headroom
+	// ControlOffering is empty on a server that needs none.
+	ControlOffering string
+	// Drains is by VM id.
+	Drains map[string]diagnose.Drain
+	// Result is set for Finish.
+	Result Result
+}
+
+// Result is how a write ended.
+type Result struct {
+	// Failure is empty if it succeeded.
+	Failure string
+	// Refused says that CloudStack turned down our only attempt to send it.
+	Refused bool
+	// Unreadable says that its job cannot be polled, and so may still run.
+	Unreadable bool
+}
+
+// Write is a change for the executor to make. It is a step's only way to change
+// anything, so the gates, the dry run and the journal cover every one.
+type Write interface {
+	// JobID is that of the CloudStack job that the write starts. It is empty if
+	// the write is over when its call returns.
+	JobID() string
+}
+
+// Scale sends a scale call.
+type Scale struct{ Request cloudstack.ScaleRequest }
+
+func (w Scale) JobID() string { return w.Request.JobID }
+
+// ForceDelete removes pods of a Node without waiting for its kubelet.
+type ForceDelete struct {
+	Node string
+	Pods []inventory.Pod
+}
+
+func (ForceDelete) JobID() string { return "" }
+
+// Event reports that n of the pods were deleted.
+func (w ForceDelete) Event(n int) Event {
+	return Event{
+		Reason: reasonPodsForceDeleted, Warning: true, Node: w.Node,
+		Message: fmt.Sprintf("force-deleted %s on dead Node %s", phrase.Count(n, "Terminating pod"), w.Node),
+	}
+}
+
+// Wait changes nothing.
+type Wait struct{}
+
+func (Wait) JobID() string { return "" }
+
+// CallLife is how long a scale call stays valid. It is short because size is
+// absolute: a call that arrived after someone else's growth would shrink the cluster.
+const CallLife = time.Minute

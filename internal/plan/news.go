@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+)
+
+// News is what a decision has to announce.
+type News struct {
+	Events   []Event
+	Arrivals []Arrival
+	Ended    *journal.Outcome
+}
+
+// Event is a Kubernetes Event.
+type Event struct {
+	Reason  string
+	Message string
+	Warning bool
+	// Node is the Node concerned. If empty, the Event is about the whole group.
+	Node string
+}
+
+// The reasons of the Events about jobs and Nodes.
+const (
+	reasonJobStarted       = "ScaleJobStarted"
+	reasonJobSucceeded     = "ScaleJobSucceeded"
+	reasonJobFailed        = "ScaleJobFailed"
+	reasonGrowthFailed     = "GrowthFailed"
+	reasonPodsForceDeleted = "PodsForceDeleted"
+	// ReasonHandedBack is that of any Node whose deletion taint we take off.
+	ReasonHandedBack = "RemovalHandedBack"
+)
+
+// Arrival is a placeholder that became a worker.
+type Arrival struct {
+	VM          string
+	RequestedAt time.Time
+}
+
+func (n *News) add(e Event) { n.Events = append(n.Events, e) }

@@ -1,0 +1,135 @@
+// Package plan turns faults and wishes into the next procedure, and keeps the
+// journal in line with the world. It does no I/O and reads no clock: every
+// decision is a function of a State.
+//
+// A new procedure is a file like growth.go, and a row in procedures.
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// Every error from a call of cluster-autoscaler's wraps one of these.
+var (
+	ErrUnavailable  = errors.New("not ready")
+	ErrUnknownGroup = errors.New("unknown node group")
+	ErrInvalid      = errors.New("invalid request")
+	ErrRefused      = errors.New("refused")
+)
+
+// Observed is what the provider has seen of the world.
+type Observed struct {
+	// Nodes is nil while they are unknown, and NodesErr may say why.
+	Nodes    []inventory.Node
+	NodesErr error
+
+	// Inventory is nil until the first listing.
+	Inventory *inventory.Inventory
+	// ListedAt is when the request for the listing was sent.
+	ListedAt time.Time
+	ListErr  error
+	// StateSince is when the cluster was first seen in its present state with no
+	// job of ours.
+	StateSince time.Time
+	// PromptedAt is when a Node last suggested that the listing is out of date.
+	PromptedAt time.Time
+	Release    diagnose.Release
+	// WorkerOffering is the size of a worker VM, or zero.
+	WorkerOffering cloudstack.Machine
+	// Obstacle is why the last procedure could not be prepared.
+	Obstacle string
+	// Resuming lasts until the growth that predates this process, if any, is over.
+	Resuming bool
+
+	Journal     journal.Journal
+	Record      journal.Record
+	JournalRead bool
+	// FetchErr is why the journal could not be fetched; ParseErr, why what was
+	// fetched cannot be used; WriteErr, why its last write failed.
+	FetchErr, ParseErr, WriteErr error
+}
+
+// Missing says which of the three sources has not arrived yet.
+func (o *Observed) Missing() error {
+	waitingFor := func(what string, cause error) error {
+		if cause == nil {
+			return fmt.Errorf("%w: waiting for %s", ErrUnavailable, what)
+		}
+		return fmt.Errorf("%w: waiting for %s: %w", ErrUnavailable, what, cause)
+	}
+	switch {
+	case o.Nodes == nil:
+		return waitingFor("the Nodes", o.NodesErr)
+	case o.Inventory == nil:
+		return waitingFor("the first listing of the CKS cluster", o.ListErr)
+	case !o.JournalRead:
+		return waitingFor("the journal", o.FetchErr)
+	}
+	return nil
+}
+
+// Prompted says that a Node has changed in a way that the listing may not show.
+func (o *Observed) Prompted() bool { return !o.PromptedAt.IsZero() }
+
+// UnusableJournal says why the journal must be neither acted on nor written.
+func (o *Observed) UnusableJournal() error {
+	if o.ParseErr == nil && o.Journal.Cluster != "" && o.Journal.Cluster != o.Inventory.Cluster.ID {
+		return errors.New("it belongs to CKS cluster " + o.Journal.Cluster)
+	}
+	return o.ParseErr
+}
+
+// State is the input of every decision: the world at one moment, and a private
+// copy of the journal for the decision to change.
+type State struct {
+	Observed
+	Config Config
+	Now    time.Time
+	// News is to be announced once the journal is written.
+	News News
+}
+
+// NewState returns a state whose journal is settled, unless a source is missing.
+func NewState(o Observed, cfg Config, now time.Time) *State {
+	s := &State{Observed: o, Config: cfg, Now: now}
+	s.Journal = o.Journal.Clone()
+	if s.Missing() == nil {
+		settle(s)
+	}
+	return s
+}
+
+// Facts returns what a diagnosis needs, as the journal is at this moment.
+func (s *State) Facts() *diagnose.Facts {
+	f := &diagnose.Facts{
+		Inventory: s.Inventory, Release: s.Release, Now: s.Now,
+		ListedAt: s.ListedAt, ListErr: s.ListErr, StateSince: s.StateSince, Prompted: s.Prompted(),
+		Incoming: s.Journal.Incoming, RemovalBackoffUntil: s.Journal.Backoff.Until,
+		JournalUnusable: s.UnusableJournal(), JournalUnwritable: s.WriteErr,
+		Paused: s.Record.Paused, DryRun: s.Config.DryRun, NoLimits: LimitsOf(s).Source == LimitsNone,
+		GrowAlways: s.Config.GrowAlways, ReplaceDeadWorkers: s.Config.ReplaceDeadWorkers,
+		StaleAfter: s.Config.staleAfter(), JobTimeout: s.Config.JobTimeout,
+	}
+	if run := s.Journal.Run; run != nil {
+		f.OwnJob, f.OwnJobSince = run.ID, run.StartedAt
+	}
+	for _, r := range s.Journal.Removals {
+		f.Leaving = append(f.Leaving, r.VM)
+	}
+	for _, o := range s.Journal.Outcomes {
+		if o.Error != "" {
+			f.FailedJobs = append(f.FailedJobs, diagnose.FailedJob{EndedAt: o.EndedAt, Error: o.Error})
+		}
+	}
+	return f
+}
+
+// Gates returns the gates that are shut.
+func (s *State) Gates() diagnose.Gates { return diagnose.ShutGates(s.Facts()) }

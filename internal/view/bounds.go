@@ -1,0 +1,43 @@
+package view
+
+import (
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+)
+
+// pinnedGroup pins a bound to the target while its gate is shut. Then
+// cluster-autoscaler neither drains for nothing nor goes into backoff, and
+// resumes on its next loop after the gate opens.
+func pinnedGroup(s *plan.State, shut diagnose.Gates) Group {
+	g := Group{ID: s.Inventory.Cluster.ID, Min: plan.LimitsOf(s).Min, Max: plan.MaxTarget(s), Target: plan.Target(s)}
+	// cluster-autoscaler drains while the target is above the minimum, but a
+	// placeholder cannot stand in for a worker that must remain.
+	staying, live := plan.Staying(s), len(s.Journal.Live())
+	g.Min = max(g.Min, min(max(g.Min, recordedFloor(s)), staying)+live)
+	// It deletes failed placeholders in mid-loop, and would order them again to
+	// meet a minimum that counted them.
+	lasting := staying + live
+	// From 1.36, one that restarted with us forgets its orders and repeats them.
+	// A new order would have had to wait behind the old ones anyway.
+	if shut.Holding(diagnose.Growth) != nil || s.Resuming {
+		g.Min, g.Max = min(g.Min, lasting), g.Target
+	}
+	if shut.Holding(diagnose.Removal) != nil {
+		g.Min, g.Max = lasting, max(g.Max, g.Target)
+	} else if plan.NeedsLowerMinimum(s) && plan.HealthyProtected(s) {
+		g.Min = lasting - 1
+	}
+	// A maximum below the minimum would drag that down, and invite drains.
+	g.Max = max(g.Max, min(g.Min, g.Target))
+	g.Min = min(g.Min, g.Max)
+	return g
+}
+
+// recordedFloor is how many workers must remain because CKS lowers its size with
+// each removal and refuses to reach zero. It exceeds one after a failed growth.
+func recordedFloor(s *plan.State) int {
+	if s.Journal.Run != nil {
+		return 1
+	}
+	return s.Inventory.Joined - s.Inventory.Cluster.Size + 1
+}

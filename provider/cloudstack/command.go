@@ -1,0 +1,42 @@
+package cloudstack
+
+// The commands the client sends. The role in rbac/cloudstack allows exactly these.
+const (
+	listClusters     = "listKubernetesClusters"
+	scaleCluster     = "scaleKubernetesCluster"
+	queryJob         = "queryAsyncJobResult"
+	listMachines     = "listVirtualMachines"
+	listVolumes      = "listVolumes"
+	listAccounts     = "listAccounts"
+	listProjects     = "listProjects"
+	listCapabilities = "listCapabilities"
+)
+
+// effect is what a command does to CloudStack.
+type effect int
+
+const (
+	// unclassed commands are never sent.
+	unclassed effect = iota
+	reads
+	// A command that writes is sent once, and after no clear answer its outcome
+	// is unknown.
+	writes
+)
+
+var effects = map[string]effect{
+	listClusters:     reads,
+	queryJob:         reads,
+	listMachines:     reads,
+	listVolumes:      reads,
+	listAccounts:     reads,
+	listProjects:     reads,
+	listCapabilities: reads,
+	scaleCluster:     writes,
+}
+
+func (r request) writes() bool { return effects[r.command] != reads }
+
+func notSent(command, why string) *Error {
+	return &Error{Command: command, Kind: BadParameter, Text: "not sent: " + why}
+}
