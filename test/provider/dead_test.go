@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -116,4 +117,25 @@ func TestADeadWorkerWhosePodsCannotBeDeletedHoldsUpNoOther(t *testing.T) {
 		s.wantWorkers(nodes[0], nodes[2])
 		s.wantError(s.p.Remove(nodes[0]), provider.ErrRefused, "cannot be force-deleted: forbidden")
 	})
+}
+
+func TestADeadWorkersRemovalSurvivesACrashAtAnyMoment(t *testing.T) {
+	sawFirstStep := false
+	for moment := 1; moment <= 40; moment++ {
+		play(t, configured(3, replacing(1)), func(s *scene) {
+			dead, others := s.node(0), []string{s.node(1), s.node(2)}
+			s.kill(dead)
+			s.must(s.p.Remove(dead))
+			s.p.CrashAfter(moment)
+			s.Pass(10 * time.Second)
+			sawFirstStep = sawFirstStep || strings.Contains(s.Kube.Journal().Data, `"step":"force-delete-pods"`)
+			s.restart()
+			s.rest()
+			s.wantJobs("-1")
+			s.wantWorkers(others...)
+		})
+	}
+	if !sawFirstStep {
+		t.Error("no crash fell between the two steps")
+	}
 }
