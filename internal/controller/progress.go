@@ -91,10 +91,12 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 	switch unknown := cloudstack.KindOf(err) == cloudstack.NotFound; {
 	case err == nil:
 		p.taken = true
-		if job.State == cloudstack.JobSucceeded {
+		switch job.State {
+		case cloudstack.JobSucceeded:
 			p.result = &plan.Result{}
-		} else if job.State == cloudstack.JobFailed {
+		case cloudstack.JobFailed:
 			p.result = &plan.Result{Failure: job.Text}
+		case cloudstack.JobPending:
 		}
 	case unknown && expired:
 		p.result = &plan.Result{Failure: "CloudStack does not know the job, and the call has expired"}
