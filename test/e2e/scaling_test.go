@@ -99,7 +99,7 @@ func TestPerRoleOfferingsGrowAndShrinkWithNoVMResized(t *testing.T) {
 	s := newScenario(t, rig.Options{
 		Cloud: sim.Config{Version: "4.22.1", Hypervisor: "VMware"},
 		Cluster: sim.ClusterSpec{
-			EtcdNodes: 1, MinSize: 1, MaxSize: 4,
+			EtcdNodes: 1, Network: sim.VPCTier, MinSize: 1, MaxSize: 4,
 			Offering:        sim.Offering{CPUs: 16, MemoryMB: 32768},
 			WorkerOffering:  sim.Offering{CPUs: 8, MemoryMB: 16384},
 			ControlOffering: sim.Offering{CPUs: 4, MemoryMB: 8192},

@@ -149,6 +149,9 @@ func (h *history) drawWorld() world.Options {
 	}
 	if cloud.Version >= "4.21" {
 		cluster.EtcdNodes, cluster.ExternalNodes = pick(h, 0, 1), pick(h, 0, 0, 1)
+		if cluster.EtcdNodes > 0 {
+			cluster.Network = sim.VPCTier
+		}
 		if h.oneIn(2) {
 			cluster.ControlOffering, cluster.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 8}
 			cluster.Offering.CPUs = pick(h, 2, 16)

@@ -216,7 +216,7 @@ func TestAMaximumThatFellSinceTheRequestHolds(t *testing.T) {
 
 func TestPerRoleOfferingsAreLeftAsTheyAre(t *testing.T) {
 	cluster := sim.ClusterSpec{
-		EtcdNodes: 1, Offering: sim.Offering{CPUs: 16}, WorkerOffering: sim.Offering{CPUs: 8}, ControlOffering: sim.Offering{CPUs: 4},
+		EtcdNodes: 1, Network: sim.VPCTier, Offering: sim.Offering{CPUs: 16}, WorkerOffering: sim.Offering{CPUs: 8}, ControlOffering: sim.Offering{CPUs: 4},
 	}
 	play(t, world.Options{Cloud: sim.Config{Hypervisor: "VMware"}, Cluster: cluster}, func(s *scene) {
 		s.must(s.p.Grow(1))

@@ -118,6 +118,25 @@ func (k *Cluster) StartVM(id string) error {
 	})
 }
 
+// BackUp gives a VM a backup offering and a backup.
+func (k *Cluster) BackUp(id string) error {
+	return k.changeVM(id, func(m *machine) { m.BackedUp = true })
+}
+
+// Protect turns a VM's delete protection on.
+func (k *Cluster) Protect(id string) error {
+	return k.changeVM(id, func(m *machine) { m.change(func() { m.DeleteProtection = true }) })
+}
+
+// AddSpareVM adds a stopped VM to the cluster's network, and not to the cluster.
+func (k *Cluster) AddSpareVM(name string) VM {
+	k.cloud.mu.Lock()
+	defer k.cloud.mu.Unlock()
+	m := k.createVM(External, name)
+	k.setOutside(m)
+	return m.VM
+}
+
 // RenameVM changes a VM's name and leaves its Node's.
 func (k *Cluster) RenameVM(id, name string) error {
 	return k.changeVM(id, func(m *machine) { m.change(func() { m.Name = name }) })
@@ -125,10 +144,7 @@ func (k *Cluster) RenameVM(id, name string) error {
 
 // DestroyVM expunges a VM behind CKS's back: size and the Node stay.
 func (k *Cluster) DestroyVM(id string) error {
-	return k.changeVM(id, func(m *machine) {
-		k.unmap(m)
-		k.powerOff(m, VMExpunging)
-	})
+	return k.changeVM(id, k.expunge)
 }
 
 // Delete deletes the cluster and its VMs. Its id then lists as empty.

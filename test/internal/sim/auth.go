@@ -42,7 +42,8 @@ func (c *Cloud) admit(r *request) *apiError {
 	if strict && !reads && r.method != http.MethodPost {
 		return &apiError{400, 9999, fmt.Sprintf("State changing command %s needs to be sent using POST request", r.command)}
 	}
-	if commands[r.command] == nil || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
+	lacking := commands[r.command] == nil || r.command == removeNodesCommand && !c.release.hasNodeRoles()
+	if lacking || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
 		return errCredentials
 	}
 	if !c.allows(r.command) {
@@ -86,7 +87,10 @@ func (c *Cloud) caller() string {
 	return accountName
 }
 
-var projectRole = []string{listClustersCommand, "listVirtualMachines", "queryAsyncJobResult", scaleCommand}
+var projectRole = []string{
+	listClustersCommand, "listVirtualMachines", "queryAsyncJobResult", scaleCommand,
+	"listFirewallRules", "createFirewallRule", "deleteFirewallRule", "listLoadBalancerRules", "listNetworks", "listPublicIpAddresses",
+}
 
 func (c *Cloud) allows(command string) bool {
 	return !slices.Contains(c.cfg.Deny, command) &&

@@ -17,7 +17,7 @@ type Cloud struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	accountID, userID, projectID, domainID, zoneID, networkID, templateID string
+	accountID, userID, projectID, domainID, zoneID, isoID, templateID string
 
 	// mu guards everything below, and every Cluster, VM and job. Unexported
 	// methods expect it held; those that wait release it through unlocked.
@@ -25,6 +25,7 @@ type Cloud struct {
 	cfg       Config
 	release   release
 	random    *rand.Rand
+	networks  *rand.Rand // for the ids of networks, addresses and rules
 	clusters  []*Cluster
 	vms       map[string]*machine // destroyed ones too: their ids still parse
 	offerings map[string]Offering
@@ -50,6 +51,7 @@ func New(cfg Config) *Cloud {
 		cfg:       cfg,
 		release:   cfg.Version.release(),
 		random:    rand.New(rand.NewPCG(cfg.Seed, 0x636b73)),
+		networks:  rand.New(rand.NewPCG(cfg.Seed, 0x6e6574)),
 		vms:       map[string]*machine{},
 		offerings: map[string]Offering{},
 		versions:  map[string]string{},
@@ -58,7 +60,7 @@ func New(cfg Config) *Cloud {
 		unhang:    make(chan struct{}),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	for _, id := range []*string{&c.accountID, &c.userID, &c.projectID, &c.domainID, &c.zoneID, &c.networkID, &c.templateID} {
+	for _, id := range []*string{&c.accountID, &c.userID, &c.projectID, &c.domainID, &c.zoneID, &c.isoID, &c.templateID} {
 		*id = c.newID()
 	}
 	c.spawn(c.runScanner)
@@ -110,8 +112,16 @@ func (c *Cloud) CloudConfig(apiURL string) string {
 	return fmt.Sprintf("[Global]\napi-url = %s\napi-key = %s\nsecret-key = %s\n%s\n", apiURL, cfg.APIKey, cfg.SecretKey, project)
 }
 
-func (c *Cloud) newID() string {
-	a, b := c.random.Uint64(), c.random.Uint64()
+// ISOID is the ISO of every Kubernetes version.
+func (c *Cloud) ISOID() string { return c.isoID }
+
+func (c *Cloud) newID() string { return uuidFrom(c.random) }
+
+// newNetworkID leaves the ids of VMs as the seed fixes them, however rules come and go.
+func (c *Cloud) newNetworkID() string { return uuidFrom(c.networks) }
+
+func uuidFrom(random *rand.Rand) string {
+	a, b := random.Uint64(), random.Uint64()
 	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>48&0x3fff|0x8000, b&(1<<48-1))
 }
 

@@ -17,6 +17,7 @@ type ClusterSpec struct {
 	ControlNodes  int    // default 1
 	EtcdNodes     int    // 4.21 and later
 	ExternalNodes int    // 4.21 and later; they count in size
+	Network       NetworkKind
 
 	Offering          Offering // the default offering: 2 CPUs and 4096 MB unless set
 	NoDefaultOffering bool     // 4.21 and later: every role has its own, and the cluster none
@@ -55,6 +56,7 @@ type Offering struct {
 	MemoryMB   int    // default 4096
 	RootDiskGB int    // default 8
 	GPUs       int
+	HostTag    string // ties its VMs to hosts with this tag; see Config.HostTags
 }
 
 // Cluster is one CKS cluster.
@@ -62,6 +64,8 @@ type Cluster struct {
 	cloud   *Cloud
 	spec    ClusterSpec
 	created time.Time
+	// Each cluster has a network, and a public address on it, to itself.
+	networkID, addressID string
 
 	state            State
 	sawDashboard     bool
@@ -71,6 +75,8 @@ type Cluster struct {
 	offering         Offering
 	roleOffering     map[VMRole]Offering
 	vms              []*machine // in mapping order
+	outside          []*machine // on its network, and no members
+	rules            []Rule     // oldest first
 	faults           []*JobFault
 }
 
@@ -91,6 +97,7 @@ func (c *Cloud) AddCluster(spec ClusterSpec) (*Cluster, error) {
 	k := &Cluster{
 		cloud: c, spec: spec, created: c.now(), state: Running, sawDashboard: !spec.NoDashboard,
 		size: spec.Workers + spec.ExternalNodes, minSize: spec.MinSize, maxSize: spec.MaxSize,
+		networkID: c.newNetworkID(), addressID: c.newNetworkID(),
 		version: spec.KubernetesVersion, roleOffering: map[VMRole]Offering{},
 	}
 	if !spec.NoDefaultOffering {
@@ -116,7 +123,7 @@ func (c *Cloud) AddCluster(spec ClusterSpec) (*Cluster, error) {
 		}
 	}
 	c.clusters = append(c.clusters, k)
-	return k, nil
+	return k, k.openPorts()
 }
 
 func (c *Cloud) complete(spec *ClusterSpec) error {
@@ -151,7 +158,7 @@ func (c *Cloud) AddOffering(o Offering) Offering {
 
 func (c *Cloud) addOffering(o Offering) Offering {
 	o.CPUs, o.MemoryMB, o.RootDiskGB = cmp.Or(o.CPUs, 2), cmp.Or(o.MemoryMB, 4096), cmp.Or(o.RootDiskGB, 8)
-	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs))
+	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d%s", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs, o.HostTag))
 	for _, known := range c.offerings {
 		if known.Name == o.Name {
 			return known

@@ -3,7 +3,6 @@ package sim
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -13,6 +12,7 @@ const (
 	startCommand        = "startKubernetesCluster"
 	stopCommand         = "stopKubernetesCluster"
 	upgradeCommand      = "upgradeKubernetesCluster"
+	removeNodesCommand  = "removeNodesFromKubernetesCluster"
 )
 
 // A command returns what fills its reply's envelope, unless it has set request.err.
@@ -30,6 +30,29 @@ var commands = map[string]command{
 	startCommand:          func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).start) },
 	stopCommand:           func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).stop) },
 	upgradeCommand:        (*Cloud).upgradeCluster,
+	removeNodesCommand:    (*Cloud).removeNodes,
+	"listResourceLimits":  (*Cloud).listLimits,
+
+	"startVirtualMachine":   onVM("id", (*job).startVM),
+	"stopVirtualMachine":    onVM("id", (*job).stopVM),
+	"rebootVirtualMachine":  onVM("id", (*job).rebootVM),
+	"destroyVirtualMachine": onVM("id", (*job).destroyVM),
+	"updateVirtualMachine":  (*Cloud).updateVM,
+	"attachIso":             onVM("virtualmachineid", (*job).attachISOTo),
+	"detachIso":             onVM("virtualmachineid", (*job).detachISOFrom),
+
+	"listFirewallRules":  (*Cloud).listRules,
+	"createFirewallRule": (*Cloud).createRule,
+	"deleteFirewallRule": (*Cloud).deleteRule,
+
+	"listAsyncJobs": roleOnly, "listEvents": roleOnly, "listKubernetesSupportedVersions": roleOnly,
+	"listLoadBalancerRules": roleOnly, "listPortForwardingRules": roleOnly, "listNetworks": roleOnly, "listPublicIpAddresses": roleOnly,
+}
+
+// roleOnly is a command of which nothing is simulated but who may call it.
+func roleOnly(_ *Cloud, r *request) func(*document) {
+	r.reject("%s is not simulated", r.command)
+	return nil
 }
 
 func (c *Cloud) execute(r *request) reply {
@@ -44,10 +67,7 @@ func (c *Cloud) execute(r *request) reply {
 }
 
 func (c *Cloud) cluster(id string) *Cluster {
-	if i := slices.IndexFunc(c.clusters, func(k *Cluster) bool { return k.spec.ID == id }); i >= 0 {
-		return c.clusters[i]
-	}
-	return nil
+	return c.clusterWhere(func(k *Cluster) bool { return k.spec.ID == id })
 }
 
 func (c *Cloud) knowsCluster(id string) bool  { return c.cluster(id) != nil }
@@ -86,9 +106,17 @@ func (c *Cloud) enqueue(r *request, scale ScaleRequest, work func(*job) error) f
 	r.require("id")
 	k := c.cluster(r.params.Get("id"))
 	r.check("id", r.params.Get("id"), k != nil)
-	id := r.params.Get("customjobid")
+	return k.enqueue(r, scale, work)
+}
+
+// enqueue does nothing if the request has an error, as it has if k is nil.
+func (k *Cluster) enqueue(r *request, scale ScaleRequest, work func(*job) error) func(*document) {
+	if r.err != nil {
+		return nil
+	}
+	c, id := k.cloud, r.params.Get("customjobid")
 	switch earlier := c.jobs[id]; {
-	case r.err != nil, !r.params.Has("customjobid"):
+	case !r.params.Has("customjobid"):
 	case !lowerCaseUUID.MatchString(id):
 		r.reject("UUID: %s doesn't follow the UUID format", id)
 	case earlier != nil && earlier.Outcome == Pending:

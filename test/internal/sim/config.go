@@ -9,7 +9,7 @@ import (
 // owns every cluster. The zero value is usable.
 type Config struct {
 	Version    Version // default "4.22.1"
-	Hypervisor string  // "KVM" (default), "VMware" or "XenServer"
+	Hypervisor string  // "KVM" (default), "VMware", "XenServer" or "Simulator"
 	Timing     Timing  // default Realistic()
 	Seed       uint64  // fixes every id
 
@@ -30,6 +30,9 @@ type Config struct {
 	// rough check pass, so that a VM is created and then fails to start.
 	HostCapacity    int
 	HostsFragmented bool
+	// HostTags are the tags that hosts have. The rough check looks only at the
+	// default offering's.
+	HostTags []string
 
 	MaxClusterSize int           // cloud.kubernetes.cluster.max.size; default 10
 	EnforcePOST    bool          // enforce.post.requests.and.timestamps; ignored before 4.21
@@ -72,7 +75,7 @@ const (
 	RoleDefault Role = iota
 	// RoleUser may call every simulated command.
 	RoleUser
-	// RoleProject may list clusters and VMs, scale, and query jobs.
+	// RoleProject may scale, list clusters and VMs, and manage firewall rules.
 	RoleProject
 )
 

@@ -9,7 +9,7 @@ func (s *scaling) grow(n int) error {
 	s.begin()
 	batch, err := s.provision(n)
 	if err == nil {
-		err = s.rebuildRules()
+		err = s.rebuildRules(s.failure("unable to update network rules"))
 	}
 	if err != nil {
 		return s.rollBack(batch, err)
@@ -53,7 +53,7 @@ func (s *scaling) provision(n int) ([]*machine, error) {
 		m := k.createVM(Worker, k.workerName())
 		batch = append(batch, m)
 		s.Added = append(s.Added, m.VM)
-		if !c.hostsCanStart(1) {
+		if !c.canStart(m.Offering) {
 			return batch, errors.New(text)
 		}
 		m.enter(VMStarting)

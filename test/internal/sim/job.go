@@ -53,7 +53,7 @@ type job struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 	deadline time.Time
-	result   []byte // the cluster as it was when the job succeeded
+	result   document // once it has succeeded
 }
 
 // errInterrupted unwinds a job whose server has gone. It changes nothing more.
@@ -80,14 +80,23 @@ func (k *Cluster) submit(record Job, work func(*job) error) *job {
 		case err != nil:
 			j.end(Failed, err.Error())
 		default:
-			var d document
-			k.render(&d)
-			j.result = d
+			if j.result == nil {
+				j.answer(func(d *document) { k.render(d, "kubernetescluster") })
+			}
 			j.end(Succeeded, "")
 		}
 	})
 	return j
 }
+
+// answer sets the result, which is otherwise the cluster as the job left it.
+func (j *job) answer(fill func(*document)) {
+	j.result.open("", '{')
+	fill(&j.result)
+	j.result.close('}')
+}
+
+func success(d *document) { d.flag("success", true) }
 
 func (j *job) end(outcome Outcome, text string) {
 	j.Outcome, j.Error, j.Ended = outcome, text, time.Now()

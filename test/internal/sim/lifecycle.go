@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,20 +27,11 @@ func (j *job) start() error {
 	}
 	k.move(Starting, Created, Stopped)
 	for _, m := range slices.Clone(k.vms) {
-		if m.State != VMStopped {
-			continue
-		}
-		if !c.hostsCanStart(1) {
+		if err := j.startVM(m); errors.Is(err, errInterrupted) {
+			return err
+		} else if err != nil {
 			k.operationFailed()
 			return fmt.Errorf("Failed to start all VMs in Kubernetes cluster : %s", k.spec.Name)
-		}
-		m.enter(VMStarting)
-		if err := j.wait(c.cfg.Timing.VMStart); err != nil {
-			m.enter(VMStopped)
-			return err
-		}
-		if m.State == VMStarting {
-			k.powerOn(m)
 		}
 	}
 	for !k.findDashboard() {
@@ -62,17 +54,15 @@ func (j *job) stop() error {
 	}
 	k.move(Stopping, Starting, Running, Alert)
 	for _, m := range slices.Clone(k.vms) {
-		if err := j.wait(j.cloud.cfg.Timing.Expunge); err != nil {
+		if err := j.stopVM(m); err != nil {
 			return err
-		}
-		if m.State == VMRunning {
-			k.powerOff(m, VMStopped)
 		}
 	}
 	if err := j.wait(0); err != nil {
 		return err
 	}
 	k.operationSucceeded()
+	j.answer(success)
 	return nil
 }
 

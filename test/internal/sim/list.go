@@ -75,7 +75,7 @@ func (c *Cloud) listClusters(r *request) func(*document) {
 		return !visible || k.state == Destroyed || id != "" && id != k.spec.ID || !r.matchesName(k.spec.Name) ||
 			!r.matches("state", string(k.state)) || c.release.hasClusterType() && !r.matches("clustertype", k.clusterType())
 	})
-	return list(c, r, "kubernetescluster", found, (*Cluster).render)
+	return list(c, r, "kubernetescluster", found, func(k *Cluster, d *document) { k.render(d, "") })
 }
 
 func (c *Cloud) listVMs(r *request) func(*document) {
@@ -91,16 +91,16 @@ func (c *Cloud) listVMs(r *request) func(*document) {
 		if ids != nil {
 			vms = k.named(ids)
 		}
-		for _, m := range vms {
-			if visible && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
+		for _, m := range slices.Concat(vms, k.outside) {
+			if visible && (ids == nil || m.cluster != nil || slices.Contains(ids, m.ID)) && r.matches("networkid", k.networkID) && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
 				found = append(found, m)
 			}
 		}
 	}
-	nics, offering := r.wants("nics"), r.wants("servoff")
+	with := vmDetails{r.wants("nics"), r.wants("servoff"), r.wants("iso"), r.wants("backoff")}
 	return list(c, r, "virtualmachine", found, func(m *machine, d *document) {
 		d.open("", '{')
-		c.renderVM(d, m, nics, offering)
+		c.renderVM(d, m, with)
 		d.close('}')
 	})
 }

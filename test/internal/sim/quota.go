@@ -1,14 +1,18 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 func (r Resources) plus(n int, o Offering) Resources {
 	return Resources{r.VMs + n, r.CPUs + n*o.CPUs, r.MemoryMB + n*o.MemoryMB, r.Volumes + n, r.PrimaryStorageGB + n*o.RootDiskGB, r.GPUs + n*o.GPUs}
 }
 
 // resourceTypes names the amounts, as errors and as replies spell them.
-var resourceTypes = [...]struct{ name, field string }{
-	{"user_vm", "vm"}, {"cpu", "cpu"}, {"memory", "memory"}, {"volume", "volume"}, {"primary_storage", "primarystorage"}, {"gpu", "gpu"},
+var resourceTypes = [...]struct{ name, field, code string }{
+	{"user_vm", "vm", "0"}, {"cpu", "cpu", "8"}, {"memory", "memory", "9"},
+	{"volume", "volume", "2"}, {"primary_storage", "primarystorage", "10"}, {"gpu", "gpu", "16"},
 }
 
 // computeTypes is how many of resourceTypes 4.22.1 checks before a job starts.
@@ -61,6 +65,13 @@ func (c *Cloud) checkQuota(n int, o Offering, types int) error {
 		}
 	}
 	return nil
+}
+
+// canStart says that a host would take one more VM of this offering.
+func (c *Cloud) canStart(o Offering) bool { return c.hostsCanStart(1) && c.hasHostFor(o) }
+
+func (c *Cloud) hasHostFor(o Offering) bool {
+	return o.HostTag == "" || slices.Contains(c.cfg.HostTags, o.HostTag)
 }
 
 func (c *Cloud) hostsCanStart(n int) bool {

@@ -11,6 +11,9 @@ const (
 	projectName = "platform"
 	domainName  = "customers"
 	zoneName    = "zone1"
+
+	backupOfferingID = "0b0c0ff0-0000-4000-8000-000000000001"
+	publicAddress    = "192.0.2.10"
 )
 
 // memberSize is room for one VM in a cluster's listing.
@@ -36,10 +39,10 @@ func (c *Cloud) renderPlace(d *document) {
 	d.text("zonename", zoneName)
 }
 
-func (k *Cluster) render(d *document) {
+func (k *Cluster) render(d *document, key string) {
 	c := k.cloud
 	*d = slices.Grow(*d, 2048+memberSize*len(k.vms))
-	d.open("", '{')
+	d.open(key, '{')
 	d.text("id", k.spec.ID)
 	d.text("name", k.spec.Name)
 	c.renderPlace(d)
@@ -56,7 +59,7 @@ func (k *Cluster) render(d *document) {
 		d.raw("etcdips", "{}")
 	}
 	d.text("templateid", c.templateID)
-	d.text("networkid", c.networkID)
+	d.text("networkid", k.networkID)
 	d.text("kubernetesversionid", c.versionID(k.version))
 	d.text("kubernetesversionname", k.version)
 	d.number("masternodes", k.spec.ControlNodes)
@@ -66,7 +69,7 @@ func (k *Cluster) render(d *document) {
 	total := Resources{}.plus(k.size, k.offeringFor(Worker)).plus(k.spec.ControlNodes, k.offeringFor(Control)).plus(k.spec.EtcdNodes, k.offeringFor(Etcd))
 	d.text("cpunumber", strconv.Itoa(total.CPUs))
 	d.text("memory", strconv.Itoa(total.MemoryMB))
-	d.text("endpoint", "https://192.0.2.10:6443/")
+	d.text("endpoint", "https://"+publicAddress+":6443/")
 	k.renderVMs(d)
 	d.flag("autoscalingenabled", k.maxSize > 0)
 	if k.maxSize > 0 {
@@ -108,12 +111,15 @@ func (c *Cloud) renderMember(m *machine) document {
 		d.flag("isetcdnode", m.Role == Etcd)
 		d.text("kubernetesnodeversion", m.KubernetesVersion)
 	}
-	c.renderVM(&d, m, true, false)
+	c.renderVM(&d, m, vmDetails{nics: true})
 	d.close('}')
 	return d
 }
 
-func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
+// vmDetails are the groups of fields that a listing may leave out.
+type vmDetails struct{ nics, offering, iso, backup bool }
+
+func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 	d.text("id", m.ID)
 	d.text("name", m.Name)
 	d.text("displayname", m.Name)
@@ -121,7 +127,16 @@ func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
 	d.time("created", m.Created)
 	d.text("state", string(m.State))
 	d.flag("haenable", false)
-	if offering {
+	if c.release.hasDeleteProtection() {
+		d.flag("deleteprotection", m.DeleteProtection)
+	}
+	if with.iso && m.hasISO {
+		d.text("isoid", c.isoID)
+	}
+	if with.backup && m.BackedUp {
+		d.text("backupofferingid", backupOfferingID)
+	}
+	if with.offering {
 		d.text("serviceofferingid", m.Offering.ID)
 		d.text("serviceofferingname", m.Offering.Name)
 		d.number("cpunumber", m.Offering.CPUs)
@@ -137,10 +152,10 @@ func (c *Cloud) renderVM(d *document, m *machine, nics, offering bool) {
 	}
 	d.raw("securitygroup", "[]")
 	d.open("nic", '[')
-	if nics {
+	if with.nics {
 		d.open("", '{')
 		d.text("id", m.nicID)
-		d.text("networkid", c.networkID)
+		d.text("networkid", m.home.networkID)
 		d.text("ipaddress", m.Address)
 		d.raw("netmask", `"255.0.0.0","gateway":"10.0.0.1","traffictype":"Guest","type":"Isolated","isdefault":true,"secondaryip":[]`)
 		d.close('}')
@@ -171,14 +186,8 @@ func (j *job) render(d *document) {
 	case Succeeded:
 		status, code = 1, 0
 		d.text("jobresulttype", "object")
-		if j.Command == stopCommand {
-			d.raw("jobresult", `{"success":true}`)
-			break
-		}
-		d.open("jobresult", '{')
-		d.key("kubernetescluster")
+		d.key("jobresult")
 		*d = append(*d, j.result...)
-		d.close('}')
 	case Failed:
 		d.text("jobresulttype", "object")
 		d.open("jobresult", '{')

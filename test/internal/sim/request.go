@@ -107,12 +107,14 @@ func (r *request) id(name string, known func(string) bool) string {
 
 func (r *request) ids(name string, known func(string) bool) []string {
 	var ids []string
-	for id := range strings.FieldsFuncSeq(r.params.Get(name), func(c rune) bool { return c == ',' }) {
+	for id := range strings.FieldsFuncSeq(r.params.Get(name), isComma) {
 		r.check(name, id, known(id))
 		ids = append(ids, id)
 	}
 	return ids
 }
+
+func isComma(c rune) bool { return c == ',' }
 
 func (r *request) envelope(status int, key string, fill func(*document)) reply {
 	d := make(document, 0, 1024)

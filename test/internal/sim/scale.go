@@ -179,7 +179,7 @@ func (s *scaling) changeSize() error {
 	}
 	var err error
 	switch {
-	case more > 0 && !c.cfg.HostsFragmented && !c.hostsCanStart(more):
+	case more > 0 && (!c.cfg.HostsFragmented && !c.hostsCanStart(more) || !c.hasHostFor(k.offering)):
 		return errors.New(noCapacity)
 	case len(k.vms) < s.SizeAtStart+k.spec.ControlNodes+k.spec.EtcdNodes:
 		return errors.New(unstable)
@@ -196,8 +196,16 @@ func (s *scaling) changeSize() error {
 	return err
 }
 
-func (s *scaling) rebuildRules() error {
-	return s.pass(StepRules, s.cloud.cfg.Timing.Rules, s.failure("unable to update network rules"))
+// rebuildRules fails with text, whatever was in the way.
+func (s *scaling) rebuildRules(text string) error {
+	if err := s.pass(StepRules, s.cloud.cfg.Timing.Rules, text); err != nil {
+		return err
+	}
+	err := s.cluster.replaceSSHRule()
+	if err != nil && !isUncaught(err) {
+		return errors.New(text)
+	}
+	return err
 }
 
 // destroy expunges a VM and takes it out of the cluster.

@@ -23,7 +23,11 @@ func (s *scaling) shrink() error {
 			return fmt.Errorf("Scaling Kubernetes cluster %s failed, scaling action timed out", s.cluster.spec.Name)
 		}
 	}
-	return s.rebuildRules()
+	text := s.failure("unable to update network rules")
+	if s.cloud.release.dumpsEntities() {
+		text = "Scaling failed for Kubernetes cluster " + s.cluster.dump() + ", unable to update network rules"
+	}
+	return s.rebuildRules(text)
 }
 
 // victims are the named VMs, or else the newest, whatever runs on them.
@@ -50,8 +54,7 @@ func (s *scaling) remove(m *machine) error {
 	node := strings.ToLower(m.Name)
 	text := s.failure(fmt.Sprintf("failed to remove Kubernetes node: %s running on VM : %[1]s", m.Name))
 	if c.release.dumpsEntities() {
-		text = fmt.Sprintf(`Scaling failed for Kubernetes cluster KubernetesCluster {"id":1,"name":%q,"uuid":%q}, failed to remove Kubernetes node: %s `+
-			`running on VM : VM instance {"id":%d,"instanceName":"i-4-%[4]d-VM","state":%q,"type":"User","uuid":%q}`, k.spec.Name, k.spec.ID, m.Name, m.serial+1, m.State, m.ID)
+		text = fmt.Sprintf("Scaling failed for Kubernetes cluster %s, failed to remove Kubernetes node: %s running on VM : %s", k.dump(), m.Name, m.dump())
 	}
 	if err := s.pass(StepDrain, c.cfg.Timing.Drain, text); err != nil {
 		return err
@@ -73,7 +76,20 @@ func (s *scaling) remove(m *machine) error {
 	if err := s.pass(StepExpunge, 0, text); err != nil {
 		return err
 	}
+	// The VM is stopped before anything notices its backup. Its delete protection is never looked at.
+	if m.BackedUp {
+		k.powerOff(m, VMStopped)
+		return uncaughtError("Failed to destroy vm with specified vmId")
+	}
 	return s.destroy(m)
+}
+
+func (k *Cluster) dump() string {
+	return fmt.Sprintf(`KubernetesCluster {"id":1,"name":%q,"uuid":%q}`, k.spec.Name, k.spec.ID)
+}
+
+func (m *machine) dump() string {
+	return fmt.Sprintf(`VM instance {"id":%d,"instanceName":"i-4-%[1]d-VM","state":%q,"type":"User","uuid":%q}`, m.serial+1, m.State, m.ID)
 }
 
 // drain gives up at once if kubectl fails, and tries once more if it times out.

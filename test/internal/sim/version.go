@@ -51,3 +51,7 @@ func (r release) projectRoleHasVolumes() bool       { return r >= 2200 }
 func (r release) rollsBack() bool                   { return r >= 2300 }
 func (r release) resizesOnAnyHypervisor() bool      { return r >= 2300 }
 func (r release) listsVMsUnordered() bool           { return r >= 2300 }
+func (r release) guardsClusterVMs() bool            { return r >= 1901 }
+func (r release) hasDeleteProtection() bool         { return r >= 2000 }
+func (r release) remakesSSHRule() bool              { return r == 2003 || r >= 2201 }
+func (r release) tripsOnPortlessRule() bool         { return r != 2003 && r < 2201 }

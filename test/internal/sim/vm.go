@@ -41,11 +41,14 @@ type VM struct {
 	KubernetesVersion string
 	Created           time.Time
 	Joined            bool // its kubelet has registered a Node
+	BackedUp          bool // it has a backup offering and a backup
+	DeleteProtection  bool // 4.20 and later
 }
 
 type machine struct {
 	VM
 	cluster   *Cluster // nil once unmapped
+	home      *Cluster // whose network it is on
 	serial    int      // rises in mapping order
 	rendered  document // its entry in the cluster's listing; nil after a change
 	nicID     string
@@ -63,7 +66,7 @@ func (k *Cluster) createVM(role VMRole, name string) *machine {
 		}
 	}
 	host := len(c.vms) + 10
-	m := &machine{cluster: k, serial: len(c.vms), nicID: c.newID(), VM: VM{
+	m := &machine{cluster: k, home: k, serial: len(c.vms), nicID: c.newID(), VM: VM{
 		ID: c.newID(), Name: name, NodeName: node, Role: role, State: VMStopped, Offering: k.offeringFor(role),
 		Address:           fmt.Sprintf("10.%d.%d.%d", 1+host>>16, host>>8&0xff, host&0xff),
 		KubernetesVersion: k.version, Created: c.now(),
@@ -76,10 +79,10 @@ func (k *Cluster) createVM(role VMRole, name string) *machine {
 
 // count keeps the Cloud's totals, so that no check has to visit every VM.
 func (m *machine) count(sign int) {
-	if m.cluster == nil {
+	if m.cluster == nil && m.State == VMExpunging {
 		return
 	}
-	c := m.cluster.cloud
+	c := m.home.cloud
 	c.used = c.used.plus(sign, m.Offering)
 	if m.State != VMStopped {
 		c.powered += sign
@@ -105,6 +108,7 @@ func (m *machine) enter(state VMState) {
 func (k *Cluster) install(m *machine) error {
 	m.enter(VMRunning)
 	if m.Role == Etcd {
+		m.hasISO = true // CKS never detaches it.
 		return nil
 	}
 	err := k.register(m)
@@ -175,6 +179,20 @@ func (k *Cluster) unmap(m *machine) {
 		k.vms = slices.Delete(k.vms, i, i+1)
 		m.change(func() { m.cluster = nil })
 	}
+}
+
+// setOutside takes a VM out of the cluster and leaves it on the network.
+func (k *Cluster) setOutside(m *machine) {
+	if m.cluster == k {
+		k.unmap(m)
+		k.outside = append(k.outside, m)
+	}
+}
+
+func (k *Cluster) expunge(m *machine) {
+	k.unmap(m)
+	k.outside = slices.DeleteFunc(k.outside, func(other *machine) bool { return other == m })
+	k.powerOff(m, VMExpunging)
 }
 
 func bySerial(a, b *machine) int { return a.serial - b.serial }

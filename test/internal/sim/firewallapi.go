@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func (c *Cloud) clusterWhere(holds func(*Cluster) bool) *Cluster {
+	if i := slices.IndexFunc(c.clusters, holds); i >= 0 {
+		return c.clusters[i]
+	}
+	return nil
+}
+
+func (c *Cloud) onNetwork(id string) *Cluster {
+	return c.clusterWhere(func(k *Cluster) bool { return k.networkID == id })
+}
+
+func (c *Cloud) knowsNetwork(id string) bool { return c.onNetwork(id) != nil }
+
+func (c *Cloud) listRules(r *request) func(*document) {
+	r.require("networkid") // No other filter is simulated.
+	k, rules := c.onNetwork(r.id("networkid", c.knowsNetwork)), []Rule(nil)
+	if k != nil && c.sees(r) {
+		rules = slices.Clone(k.rules)
+		slices.Reverse(rules)
+	}
+	return list(c, r, "firewallrule", rules, func(rule Rule, d *document) { k.renderRule(d, "", rule) })
+}
+
+func (k *Cluster) renderRule(d *document, key string, rule Rule) {
+	d.open(key, '{')
+	d.text("id", rule.ID)
+	d.text("protocol", rule.Protocol)
+	if rule.StartPort > 0 {
+		d.number("startport", rule.StartPort)
+		d.number("endport", rule.EndPort)
+	}
+	d.text("ipaddressid", k.addressID)
+	d.text("networkid", k.networkID)
+	d.text("ipaddress", publicAddress)
+	d.text("state", "Active")
+	d.text("cidrlist", strings.Join(rule.CIDRs, ","))
+	d.close('}')
+}
+
+// createRule stores the rule, or refuses it, before there is a job.
+func (c *Cloud) createRule(r *request) func(*document) {
+	r.require("ipaddressid")
+	r.require("protocol")
+	k := c.clusterWhere(func(k *Cluster) bool { return k.addressID == r.params.Get("ipaddressid") })
+	r.check("ipaddressid", r.params.Get("ipaddressid"), k != nil)
+	rule := Rule{Protocol: r.params.Get("protocol"), CIDRs: strings.FieldsFunc(r.params.Get("cidrlist"), isComma)}
+	if start, end := r.number("startport"), r.number("endport"); start != nil {
+		rule.StartPort, rule.EndPort = *start, *cmp.Or(end, start)
+	}
+	if r.err != nil {
+		return nil
+	}
+	id, err := k.addRule(rule)
+	if err != nil {
+		r.err = &apiError{537, 9999, err.Error()}
+		return nil
+	}
+	rule = k.rules[len(k.rules)-1]
+	receipt := k.enqueue(r, ScaleRequest{}, func(j *job) error {
+		j.answer(func(d *document) { k.renderRule(d, "firewallrule", rule) })
+		return nil
+	})
+	return func(d *document) {
+		d.text("id", id)
+		receipt(d)
+	}
+}
+
+func (c *Cloud) deleteRule(r *request) func(*document) {
+	r.require("id")
+	id := r.params.Get("id")
+	k := c.clusterWhere(func(k *Cluster) bool {
+		return slices.ContainsFunc(k.rules, func(rule Rule) bool { return rule.ID == id })
+	})
+	r.check("id", id, k != nil)
+	return k.enqueue(r, ScaleRequest{}, func(j *job) error {
+		k.deleteRule(id)
+		j.answer(success)
+		return nil
+	})
+}
