@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-dev)
 FUZZTIME ?= 30s
 BUILDER ?= docker
+CLUSTERS ?= 8
 
 TOOLS_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cks-autoscaler/tools
 TOOLS := kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0 \
@@ -11,7 +12,7 @@ export PATH := $(TOOLS_DIR)/bin:$(PATH)
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS 2>/dev/null)) -trimpath
 
-.PHONY: help build tools test e2e demo playground soak fuzz bench lint generate manifests verify image dist
+.PHONY: help build tools test e2e live demo playground soak fuzz bench lint generate manifests verify image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile
@@ -28,6 +29,10 @@ test: ## Run every test, with the race detector, and name any that this machine 
 
 e2e: tools ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH runs them with the stock autoscaler
 	go test -count 1 -p 1 -timeout 60m -v ./test/e2e ./test/install
+
+# make hands the variables on in the environment, so no key is printed.
+live: tools ## Run against a real CloudStack; takes CLOUDSTACK_URL, CLOUDSTACK_API_KEY and CLOUDSTACK_SECRET_KEY
+	go test -count 1 -timeout 0 -parallel $(CLUSTERS) -v ./test/live -run '$(RUN)' -live $(LIVE_FLAGS)
 
 demo: ## Watch a simulated cluster grow and shrink
 	go run ./test/demo

@@ -42,7 +42,17 @@ type drainRecorder struct {
 	seen []Drain
 }
 
+// RecordDrain notes how a Node stands, for a CKS that is not the simulator's.
+func (r *Rig) RecordDrain(ctx context.Context, node string) error { return r.drains.record(ctx, node) }
+
 func (d *drainRecorder) Drain(ctx context.Context, name string) error {
+	if err := d.record(ctx, name); err != nil {
+		return err
+	}
+	return d.Kubernetes.Drain(ctx, name)
+}
+
+func (d *drainRecorder) record(ctx context.Context, name string) error {
 	node, err := d.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -60,7 +70,7 @@ func (d *drainRecorder) Drain(ctx context.Context, name string) error {
 	d.mu.Lock()
 	d.seen = append(d.seen, drain)
 	d.mu.Unlock()
-	return d.Kubernetes.Drain(ctx, name)
+	return nil
 }
 
 // HasTaint reports whether the Node has a taint with this key.

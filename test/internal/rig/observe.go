@@ -61,9 +61,11 @@ func (r *Rig) Events(ctx context.Context) ([]corev1.Event, error) {
 // after a failure.
 func (r *Rig) Report() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "--- simulated CKS: %+v\n", r.Cluster.Status())
-	for _, j := range r.Cloud.Jobs() {
-		fmt.Fprintf(&b, "%s job by %s: %s, %d added, %d removed %s\n", j.Submitted.Format("15:04:05.000"), j.Caller, j.Outcome, len(j.Added), len(j.Removed), j.Error)
+	if r.Cloud != nil {
+		fmt.Fprintf(&b, "--- simulated CKS: %+v\n", r.Cluster.Status())
+		for _, j := range r.Cloud.Jobs() {
+			fmt.Fprintf(&b, "%s job by %s: %s, %d added, %d removed %s\n", j.Submitted.Format("15:04:05.000"), j.Caller, j.Outcome, len(j.Added), len(j.Removed), j.Error)
+		}
 	}
 	for _, args := range [][]string{
 		{"get", "nodes", "-o", "custom-columns=NAME:.metadata.name,ID:.spec.providerID,CORDONED:.spec.unschedulable,TAINTS:.spec.taints[*].key"},

@@ -45,6 +45,9 @@ type Options struct {
 	ControlPlane controlplane.Options
 	// NoRBAC leaves rbac/ unapplied, for callers that bring their own roles.
 	NoRBAC bool
+	// NoCloud leaves out the simulator, for callers that bring a CloudStack. They
+	// register the Nodes, and call MountSecret.
+	NoCloud bool
 }
 
 func (o Options) controlPlane() controlplane.Options {
@@ -133,6 +136,17 @@ func (r *Rig) launch(ctx context.Context, opts Options) error {
 }
 
 func (r *Rig) startCluster(ctx context.Context, opts Options) error {
+	var err error
+	if r.Kube, err = simkube.Start(ctx, r.Client, opts.Kube); err != nil {
+		return err
+	}
+	r.stops = append(r.stops, r.Kube.Close)
+	r.drains = &drainRecorder{Kubernetes: r.Kube, client: r.Client}
+	r.CloudConfig = filepath.Join(r.Dir, "cloudstack-secret", cloudConfigKey)
+	if opts.NoCloud {
+		return nil
+	}
+
 	if opts.Cloud.Timing == (sim.Timing{}) {
 		opts.Cloud.Timing = sim.Fast()
 	}
@@ -140,13 +154,6 @@ func (r *Rig) startCluster(ctx context.Context, opts Options) error {
 	server := httptest.NewServer(r.Cloud)
 	r.APIURL = server.URL + "/client/api"
 	r.stops = append(r.stops, server.Close, r.Cloud.Close)
-
-	var err error
-	if r.Kube, err = simkube.Start(ctx, r.Client, opts.Kube); err != nil {
-		return err
-	}
-	r.stops = append(r.stops, r.Kube.Close)
-	r.drains = &drainRecorder{Kubernetes: r.Kube, client: r.Client}
 	opts.Cluster.Kubernetes = r.drains
 	if r.Cluster, err = r.Cloud.AddCluster(opts.Cluster); err != nil {
 		return err
@@ -154,7 +161,6 @@ func (r *Rig) startCluster(ctx context.Context, opts Options) error {
 	if opts.CloudController != "" {
 		r.Kube.RunCloudController(opts.CloudController, r.Cluster.VMs)
 	}
-	r.CloudConfig = filepath.Join(r.Dir, "cloudstack-secret", cloudConfigKey)
 	if err := r.SetCloudConfig(ctx, r.Cloud.CloudConfig(r.APIURL)); err != nil {
 		return err
 	}

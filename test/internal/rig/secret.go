@@ -20,7 +20,15 @@ func (r *Rig) SetCloudConfig(ctx context.Context, text string) error {
 	if _, err := r.Client.CoreV1().Secrets(namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "rig", Force: true}); err != nil {
 		return err
 	}
+	return r.MountSecret(ctx)
+}
 
+// MountSecret makes the file at CloudConfig show what the Secret holds now.
+func (r *Rig) MountSecret(ctx context.Context) error {
+	secret, err := r.Client.CoreV1().Secrets(namespace).Get(ctx, "cloudstack-secret", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
 	volume := filepath.Dir(r.CloudConfig)
 	if err := os.MkdirAll(volume, 0o700); err != nil {
 		return err
@@ -31,7 +39,7 @@ func (r *Rig) SetCloudConfig(ctx context.Context, text string) error {
 	}
 	next := filepath.Join(volume, "..data_tmp")
 	if err := errors.Join(
-		os.WriteFile(filepath.Join(revision, cloudConfigKey), []byte(text), 0o600),
+		os.WriteFile(filepath.Join(revision, cloudConfigKey), secret.Data[cloudConfigKey], 0o600),
 		os.Symlink(filepath.Base(revision), next),
 		os.Rename(next, filepath.Join(volume, "..data")),
 	); err != nil {

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,10 +27,14 @@ func (r *Rig) SetDemand(ctx context.Context, pods int) error {
 // Deploy applies a Deployment in the default namespace, whose pods carry the
 // label app=name and each ask for this percentage of a worker's CPUs.
 func (r *Rig) Deploy(ctx context.Context, name string, pods, percent int) error {
-	selector, template := podsOf(name, r.Cluster.Workers()[0].Offering.CPUs*10*percent)
+	workers, err := r.Client.CoreV1().Nodes().List(ctx, metav1.ListOptions{LabelSelector: "!node-role.kubernetes.io/control-plane"})
+	if err != nil || len(workers.Items) == 0 {
+		return errors.Join(errors.New("no worker's Node to size the pods by"), err)
+	}
+	selector, template := podsOf(name, int(workers.Items[0].Status.Capacity.Cpu().MilliValue())*percent/100)
 	deployment := applyappsv1.Deployment(name, metav1.NamespaceDefault).WithSpec(
 		applyappsv1.DeploymentSpec().WithReplicas(int32(pods)).WithSelector(selector).WithTemplate(template))
-	_, err := r.Client.AppsV1().Deployments(metav1.NamespaceDefault).Apply(ctx, deployment, metav1.ApplyOptions{FieldManager: "rig"})
+	_, err = r.Client.AppsV1().Deployments(metav1.NamespaceDefault).Apply(ctx, deployment, metav1.ApplyOptions{FieldManager: "rig"})
 	return err
 }
 

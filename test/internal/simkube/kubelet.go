@@ -44,6 +44,10 @@ func (c *Cluster) SetReady(ctx context.Context, node string, ready bool) error {
 	return err
 }
 
+// Silence stops a Node's kubelet and tells nobody, which leaves the Node to the
+// node-lifecycle controller.
+func (c *Cluster) Silence(node string) { c.setAlive(node, false) }
+
 func (c *Cluster) setAlive(node string, alive bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,0 +1,145 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applyv1 "k8s.io/client-go/applyconfigurations/core/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
+)
+
+// joinTime is how long a guest needs its ISO. One that CKS detaches at once must
+// not be enough.
+const joinTime = 7 * time.Second
+
+// Behaviour is how a new VM's guest acts. The zero value joins in joinTime.
+type Behaviour struct {
+	// Delay is how much longer it takes.
+	Delay     time.Duration
+	NeverJoin bool
+}
+
+type kubelet struct {
+	Behaviour
+	node  string
+	isoAt time.Time
+	// A guest joins once. After that its kubelet runs whenever its VM does.
+	joined, running, dead bool
+}
+
+// Next says how the next new VMs behave, in the order of their making.
+func (g *Guests) Next(behaviours ...Behaviour) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.next = append(g.next, behaviours...)
+}
+
+// Kill ends a Node's kubelet without a word, until Revive or until its VM is
+// stopped. The node-lifecycle controller notices in its own time.
+func (g *Guests) Kill(node string) { g.setDead(node, true) }
+
+// Revive stands for a reboot, which does not show in a VM's state.
+func (g *Guests) Revive(node string) { g.setDead(node, false) }
+
+func (g *Guests) setDead(node string, dead bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, k := range g.kubelets {
+		if k.node == node {
+			k.dead = dead
+		}
+	}
+}
+
+func isControl(vm api.VM) bool { return strings.Contains(vm.Name, "-control-") }
+
+func (g *Guests) followVMs(ctx context.Context, vms []api.VM) (err error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// A name ends in the time of its making.
+	slices.SortFunc(vms, func(a, b api.VM) int { return strings.Compare(a.Name, b.Name) })
+	for _, vm := range vms {
+		if !isControl(vm) && !strings.Contains(vm.Name, "-node-") {
+			continue
+		}
+		k := g.kubelets[vm.ID]
+		if k == nil {
+			k = &kubelet{node: strings.ToLower(vm.Name)}
+			if len(g.next) > 0 {
+				k.Behaviour, g.next = g.next[0], g.next[1:]
+			}
+			g.kubelets[vm.ID] = k
+		}
+		err = errors.Join(err, g.follow(ctx, k, vm))
+	}
+	for id, k := range g.kubelets {
+		if !slices.ContainsFunc(vms, func(vm api.VM) bool { return vm.ID == id }) {
+			g.stop(k)
+		}
+	}
+	return err
+}
+
+func (g *Guests) follow(ctx context.Context, k *kubelet, vm api.VM) error {
+	on := vm.State == "Running"
+	if k.dead = k.dead && on; !on || k.dead {
+		g.stop(k)
+		return nil
+	}
+	if vm.ISOID != "" && k.isoAt.IsZero() {
+		k.isoAt = time.Now()
+	}
+	k.joined = k.joined || vm.ISOID != "" && !k.NeverJoin && time.Since(k.isoAt) >= joinTime+k.Delay
+	if !k.joined || k.running {
+		return nil
+	}
+	machine := sim.VM{
+		ID: vm.ID, Name: vm.Name, NodeName: k.node, Role: sim.Worker, Address: vm.NIC[0].IPAddress,
+		Offering: sim.Offering{CPUs: vm.CPUNumber, MemoryMB: vm.Memory}, KubernetesVersion: g.opts.Kubernetes,
+	}
+	if isControl(vm) {
+		machine.Role = sim.Control
+	}
+	if err := g.rig.Kube.Register(ctx, machine); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	if isControl(vm) && !g.hasDashboard {
+		if err := g.addDashboard(ctx, k.node); err != nil {
+			return err
+		}
+		g.hasDashboard = true
+	}
+	err := g.rig.Kube.SetReady(ctx, k.node, true)
+	k.running = err == nil
+	g.opts.Log.Info("kubelet started", "node", k.node)
+	return err
+}
+
+func (g *Guests) stop(k *kubelet) {
+	if k.running {
+		k.running = false
+		g.rig.Kube.Silence(k.node)
+		g.opts.Log.Info("kubelet stopped", "node", k.node)
+	}
+}
+
+// addDashboard is there because CKS waits for it before it calls a cluster Running.
+func (g *Guests) addDashboard(ctx context.Context, node string) error {
+	const name = "kubernetes-dashboard"
+	core, options := g.rig.Client.CoreV1(), metav1.ApplyOptions{FieldManager: "guest"}
+	if _, err := core.Namespaces().Apply(ctx, applyv1.Namespace(name), options); err != nil {
+		return err
+	}
+	_, err := core.Pods(name).Apply(ctx, applyv1.Pod(name, name).WithSpec(applyv1.PodSpec().WithNodeName(node).
+		WithTolerations(applyv1.Toleration().WithOperator(corev1.TolerationOpExists)).
+		WithContainers(applyv1.Container().WithName(name).WithImage("never-pulled"))), options)
+	return err
+}

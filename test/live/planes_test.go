@@ -1,0 +1,71 @@
+package live
+
+import (
+	"errors"
+	"sync"
+	"testing"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+)
+
+// planeOptions let the node-lifecycle controller judge the kubelets, on its usual timers.
+var planeOptions = rig.Options{NoCloud: true, ControlPlane: controlplane.Options{
+	ControllerManagerFlags: []string{"--node-monitor-grace-period=50s", "--node-monitor-period=5s"},
+}}
+
+// planes are the control planes that no test is using. Starting one is a test's
+// greatest cost, so they start one at a time and are used again.
+var planes struct {
+	starting, mu sync.Mutex
+	idle         []*rig.Rig
+}
+
+// borrowPlane returns an empty control plane, with the roles in rbac/.
+func borrowPlane(t *testing.T) *rig.Rig {
+	t.Helper()
+	r, err := emptyPlane()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(r.Report())
+		}
+		planes.mu.Lock()
+		defer planes.mu.Unlock()
+		planes.idle = append(planes.idle, r)
+	})
+	return r
+}
+
+func emptyPlane() (*rig.Rig, error) {
+	planes.starting.Lock()
+	defer planes.starting.Unlock()
+	r := takeIdlePlane()
+	if r == nil {
+		return rig.Launch(life, planeOptions)
+	}
+	_, podsErr := r.Kubectl("delete", "pods", "--all", "--all-namespaces", "--force")
+	_, secretErr := r.Kubectl("delete", "secret", "cloudstack-secret", "--namespace=kube-system", "--ignore-not-found")
+	err := errors.Join(podsErr, secretErr, r.Reset(life, planeOptions))
+	if err != nil {
+		r.Stop()
+	}
+	return r, err
+}
+
+func takeIdlePlane() (r *rig.Rig) {
+	planes.mu.Lock()
+	defer planes.mu.Unlock()
+	if len(planes.idle) > 0 {
+		r, planes.idle = planes.idle[0], planes.idle[1:]
+	}
+	return r
+}
+
+func stopPlanes() {
+	for r := takeIdlePlane(); r != nil; r = takeIdlePlane() {
+		r.Stop()
+	}
+}
