@@ -56,6 +56,7 @@ func New(cfg plan.Config, ports Ports) *Controller {
 			startedAt: now, tried: attempts{},
 		},
 	}
+	c.executor.reader.siblings = &siblings{cloud: ports.Cloud, log: log}
 	c.cloudTick.set(now)
 	c.kubeTick.set(now)
 	return c

@@ -81,6 +81,9 @@ func (e *executor) start(ctx context.Context, v *view.View) time.Time {
 	}
 	if next, _ := plan.Next(e.seen.view().State); next == procedure {
 		e.retryAt = time.Now().Add(tick)
+		if r.Headroom.Awaited() {
+			e.retryAt = time.Now().Add(unsettledInterval)
+		}
 	}
 	return e.retryAt
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
@@ -16,11 +18,19 @@ import (
 // returns what is known.
 func ReadHeadroom(ctx context.Context, cloud CloudReader, c cloudstack.Cluster) (diagnose.Headroom, error) {
 	// The VMs' names are enough to pick a worker to measure.
-	headroom, _, err := readHeadroom(ctx, cloud, inventory.New(c, nil))
-	return headroom, err
+	r, err := readHeadroom(ctx, cloud, inventory.New(c, nil))
+	return r.Headroom, err
 }
 
-func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Inventory) (diagnose.Headroom, machines, error) {
+// room is a headroom, and what it was worked out from.
+type room struct {
+	diagnose.Headroom
+	quota    cloudstack.Quota
+	machines machines
+	diskGiB  int
+}
+
+func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Inventory) (room, error) {
 	var (
 		quota cloudstack.Quota
 		reads errgroup.Group
@@ -31,14 +41,29 @@ func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Invento
 	})
 	m := readMachines(ctx, cloud, inv)
 	quotaErr := reads.Wait()
-	var diskErr error
-	disk, sample := inv.RootDiskGiB(), inv.SampleWorker()
-	if disk == 0 && sample != nil && quota.StorageGiB.Known && !quota.StorageGiB.Unlimited {
-		disk, diskErr = cloud.RootDiskGiB(ctx, inv.Cluster, sample.VM.ID)
-	}
+	disk, diskErr := readRootDisk(ctx, cloud, inv, quota)
 	headroom := diagnose.HeadroomIn(inv.Cluster, quota, m.worker, disk)
 	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, diskErr))
-	return headroom, m, errors.Join(quotaErr, m.err, diskErr)
+	return room{headroom, quota, m, disk}, errors.Join(quotaErr, m.err, diskErr)
+}
+
+// readRootDisk makes a call only if the listing hides the size and the quota turns on it.
+func readRootDisk(ctx context.Context, cloud CloudReader, inv *inventory.Inventory, quota cloudstack.Quota) (int, error) {
+	disk, sample := inv.RootDiskGiB(), inv.SampleWorker()
+	if disk > 0 || sample == nil || !quota.StorageGiB.Known || quota.StorageGiB.Unlimited {
+		return disk, nil
+	}
+	return cloud.RootDiskGiB(ctx, inv.Cluster, sample.VM.ID)
+}
+
+// readRoom is the headroom for a job that is about to be sent.
+func (rd reader) readRoom(ctx context.Context, v *view.View) (diagnose.Headroom, machines) {
+	r, err := readHeadroom(ctx, rd.cloud, v.Inventory)
+	if len(r.Unknown) > 0 {
+		rd.log.Info("the quota is not fully known", "unknown", r.Unknown, "growStep", plan.GrowStep(v.Config, r.Headroom), "error", err)
+	}
+	r.Contested = rd.siblings.contested(ctx, v.Inventory.Cluster, r)
+	return r.Headroom, r.machines
 }
 
 func isDenial(err error) bool {

@@ -26,7 +26,7 @@ func TestACloudReaderSendsOnlyListingsAndQueries(t *testing.T) {
 		t.Fatal(err)
 	}
 	arguments := []any{t.Context(), "id", []string{"id"}, cloudstack.Cluster{ProjectID: "id"}}
-	for _, port := range []reflect.Type{reflect.TypeFor[CloudReader](), reflect.TypeFor[ReleaseReader]()} {
+	for _, port := range []reflect.Type{reflect.TypeFor[CloudReader](), reflect.TypeFor[ReleaseReader](), reflect.TypeFor[SiblingReader]()} {
 		for method := range port.Methods() {
 			var in []reflect.Value
 			for wanted := range method.Type.Ins() {

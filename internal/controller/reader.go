@@ -22,6 +22,8 @@ type reader struct {
 	lister *lister
 	seen   *observations
 	log    *logger
+
+	siblings *siblings
 }
 
 // read lists the cluster after the other CloudStack reads, so that the size in
@@ -34,9 +36,7 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 	)
 	v := rd.seen.view()
 	if wanted := needs(v.State); wanted.Headroom {
-		if r.Headroom, m, err = readHeadroom(ctx, rd.cloud, v.Inventory); len(r.Headroom.Unknown) > 0 {
-			rd.log.Info("the quota is not fully known", "unknown", r.Headroom.Unknown, "growStep", plan.GrowStep(v.Config, r.Headroom), "error", err)
-		}
+		r.Headroom, m = rd.readRoom(ctx, v)
 	} else if wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
 		m = readMachines(ctx, rd.cloud, v.Inventory)
 	}

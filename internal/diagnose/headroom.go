@@ -14,7 +14,12 @@ type Headroom struct {
 	Unknown []string
 	// Denied says that the role is why, and no fault that may pass.
 	Denied bool
+	// Contested is how many of Workers the growth of another cluster may yet displace.
+	Contested int
 }
+
+// Awaited says that there is room, but none that another cluster may not take.
+func (h Headroom) Awaited() bool { return h.Contested > 0 && h.Contested == h.Workers }
 
 // HeadroomIn says how many workers of this size fit in a cluster's quota.
 func HeadroomIn(c cloudstack.Cluster, quota cloudstack.Quota, worker cloudstack.Machine, rootDiskGiB int) Headroom {

@@ -19,6 +19,8 @@ const (
 	StateScaling = "Scaling"
 	StateAlert   = "Alert"
 	StateStopped = "Stopped"
+	// StateStarting is also that of a VM, and of a cluster that is being made.
+	StateStarting = "Starting"
 )
 
 // Inventory is one listing and one set of Nodes. It does not change once made.

@@ -77,11 +77,11 @@ func arrangeGrowth(s *State, run *journal.Run, r Reading) bool {
 			Message: fmt.Sprintf("the quota of %s has room for %s", r.Headroom.Resource, phrase.Count(r.Headroom.Workers, "more worker")),
 		})
 	}
-	if len(wanted) == 0 {
+	if len(wanted) == 0 || r.Headroom.Awaited() {
 		return false
 	}
 	// size is absolute, and anything below CKS's record removes the newest VMs.
-	run.Size = run.FromSize + min(len(wanted), GrowStep(s.Config, r.Headroom))
+	run.Size = run.FromSize + min(len(wanted), batchLimit(s, r.Headroom))
 	for _, w := range s.Inventory.Workers {
 		run.Before = append(run.Before, w.VM.ID)
 	}
@@ -90,6 +90,15 @@ func arrangeGrowth(s *State, run *journal.Run, r Reading) bool {
 		return false
 	}
 	return true
+}
+
+// batchLimit is the most VMs that the next job may add. The rest wait for a later one.
+func batchLimit(s *State, headroom diagnose.Headroom) int {
+	most := min(GrowStep(s.Config, headroom), stepAfterShortage(s))
+	if headroom.Contested > 0 {
+		most = min(most, headroom.Workers-headroom.Contested)
+	}
+	return most
 }
 
 // GrowStep is one VM while the quota is unknown: a refusal of a job's first VM
@@ -122,7 +131,7 @@ var shortageCodes = map[diagnose.Shortage]string{
 	diagnose.NoShortage: codeJobFailed, diagnose.Quota: codeQuota, diagnose.Capacity: codeCapacity, diagnose.SizeCap: codeMaximum,
 }
 
-func endGrowth(s *State, _ *journal.Run, failure string) {
+func endGrowth(s *State, run *journal.Run, failure string) {
 	if failure == "" {
 		return
 	}
@@ -134,5 +143,6 @@ func endGrowth(s *State, _ *journal.Run, failure string) {
 	}
 	// Placeholders that waited for a later job would meet the same end.
 	shortage := diagnose.ShortageIn(failure)
-	fail(s, s.Journal.Live(), journal.Failure{Code: shortageCodes[shortage], Message: failure, OutOfResources: shortage != diagnose.NoShortage})
+	doomed := s.Journal.Live()[worthRetrying(s, run, failure):]
+	fail(s, doomed, journal.Failure{Code: shortageCodes[shortage], Message: failure, OutOfResources: shortage != diagnose.NoShortage})
 }

@@ -22,10 +22,11 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _ = c.Machines(t.Context(), cluster, []string{"v1"})
 		_, _ = c.RootDiskGiB(t.Context(), cluster, "v1")
 		_, _ = c.Quota(t.Context(), cluster)
+		_, _ = c.Siblings(t.Context(), cluster)
 	}
 	// A new method must be called above, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 11 {
-		t.Errorf("Client has %d methods, and this test knows 11", n)
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 12 {
+		t.Errorf("Client has %d methods, and this test knows 12", n)
 	}
 
 	data, err := os.ReadFile("../../rbac/cloudstack/cks-autoscaler_User.csv")

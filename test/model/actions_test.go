@@ -30,6 +30,7 @@ var actions = []action{
 	{weight: 5, do: (*history).crash},
 	{weight: 1, do: (*history).togglePause},
 	{weight: 2, do: (*history).healNodes},
+	{weight: 2, do: (*history).growSibling},
 	{weight: 3, rough: true, do: (*history).breakJob},
 	{weight: 5, rough: true, do: (*history).disturbNode},
 	{weight: 4, rough: true, do: (*history).administer},

@@ -100,6 +100,8 @@ type history struct {
 	gentle      bool
 	replaceDead bool
 	providers   []*world.Process
+	// hasSibling says that another cluster shares the quota.
+	hasSibling bool
 	ledger
 }
 
@@ -163,6 +165,7 @@ func (h *history) drawWorld() world.Options {
 	if h.oneIn(4) {
 		cloud.Quota.PrimaryStorageGB = 8*(cluster.Workers+cluster.ControlNodes+cluster.EtcdNodes+cluster.ExternalNodes) + h.dice.IntN(30)
 	}
+	h.drawShortage(&cloud, cluster)
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)
 	return world.Options{Cloud: cloud, Cluster: cluster, Provider: func(c *provider.Config) {
 		c.Min, c.Max, c.ReplaceDeadWorkers, c.RemovalWindow = h.flagMin, h.flagMax, h.replaceDead, window

@@ -130,8 +130,10 @@ func (h *history) checkJobsDoNotOverlap(jobs []sim.Job) {
 
 func (h *history) checkNothingIsDoneTwice(jobs []sim.Job) {
 	for _, j := range jobs {
-		h.credit -= len(j.Added) - h.added[j.ID]
-		h.added[j.ID] = len(j.Added)
+		// What a failed growth rolled back may be bought again.
+		kept := max(len(j.Added)-len(j.Removed), 0)
+		h.credit -= kept - h.added[j.ID]
+		h.added[j.ID] = kept
 	}
 	// A call on its way is absolute, so it makes good what an admin removes meanwhile.
 	if h.credit < 0 && (len(jobs) == 0 || !h.meddledWith(jobs[len(jobs)-1])) {
@@ -157,7 +159,7 @@ func (h *history) meddledWith(job sim.Job) bool {
 }
 
 // unseenLimit matches the refusals that only trying can reveal.
-var unseenLimit = regexp.MustCompile(`unable to provision node VM|Resource limits prevent|Maximum cluster size`)
+var unseenLimit = regexp.MustCompile(`unable to provision node VM|Resource limits prevent|Maximum cluster size|insufficient capacity`)
 
 func (h *history) checkEndedJobs(jobs []sim.Job) {
 	for i, j := range jobs {

@@ -1,0 +1,43 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+)
+
+// drawShortage adds the limits that only a refusal reveals.
+func (h *history) drawShortage(cloud *sim.Config, cluster sim.ClusterSpec) {
+	vms := cluster.Workers + cluster.ControlNodes + cluster.EtcdNodes + cluster.ExternalNodes
+	if h.oneIn(5) {
+		cloud.HostCapacity = vms + h.dice.IntN(4)
+	}
+	// Earlier releases meet a domain's limit halfway through a batch.
+	if cloud.Version >= "4.22.1" && h.oneIn(2) {
+		cloud.DomainQuota.VMs = vms + h.dice.IntN(4)
+	}
+}
+
+// growSibling has another cluster of the owner take all but one VM of a quota
+// that has just been raised for it. Its job must not fail ours.
+func (h *history) growSibling() {
+	cloud := h.Cloud.Config()
+	busy := h.storedJournal().Job != nil || len(h.storedJournal().Placeholders) > 0 ||
+		slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool { return j.Outcome == sim.Pending })
+	if busy || h.hasSibling || !h.gentle || cloud.Quota.PrimaryStorageGB > 0 || cloud.HostCapacity > 0 || cloud.DomainQuota.VMs > 0 {
+		return
+	}
+	h.hasSibling = true
+	h.Cloud.Update(func(c *sim.Config) { c.Quota.VMs = 0 })
+	sibling, err := h.Cloud.AddCluster(sim.ClusterSpec{Name: "sibling"})
+	if err != nil {
+		h.failf("%v", err)
+	}
+	used := h.Cloud.Usage().VMs
+	h.Cloud.Update(func(c *sim.Config) { c.Quota.VMs = used + 5 })
+	h.Log.Notef("another cluster grows by 4")
+	sibling.Resize(5)
+	h.Pass(2 * time.Second)
+	h.grow()
+}
