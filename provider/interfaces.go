@@ -28,7 +28,9 @@ type Observer interface {
 	WorkerReady(sinceRequest time.Duration)
 }
 
-// Kubernetes is the part of the Kubernetes API that the provider uses.
+// Kubernetes is the part of the Kubernetes API that the provider uses. If it also
+// has the methods Evict, HasLoadBalancer and ExcludeFromBalancers of nodes.Client,
+// a Node is kept clear during its removal and leaves the load balancers before.
 type Kubernetes interface {
 	// Changed fires when Nodes or JournalVersion may have changed.
 	Changed() <-chan struct{}

@@ -57,6 +57,7 @@ func New(cfg plan.Config, ports Ports) *Controller {
 		},
 	}
 	c.executor.reader.siblings = &siblings{cloud: ports.Cloud, log: log}
+	c.executor.writer.evicter, _ = ports.Writers.Pods.(PodEvicter)
 	c.cloudTick.set(now)
 	c.kubeTick.set(now)
 	return c

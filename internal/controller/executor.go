@@ -48,6 +48,8 @@ func (e *executor) advance(ctx context.Context, v *view.View) time.Time {
 	}
 	if p.result != nil {
 		e.finish(ctx, run, jobID != "")
+	} else if p.running {
+		e.evictLatecomers(ctx)
 	}
 	return p.nextAt
 }
@@ -168,6 +170,8 @@ type writer struct {
 	cloud    CloudWriter
 	pods     PodWriter
 	reporter *reporter
+	// evicter may be nil.
+	evicter PodEvicter
 }
 
 func (w writer) write(ctx context.Context, write plan.Write) error {
@@ -176,6 +180,8 @@ func (w writer) write(ctx context.Context, write plan.Write) error {
 		return w.cloud.Scale(ctx, write.Request)
 	case plan.ForceDelete:
 		return w.forceDelete(ctx, write)
+	case plan.Evict:
+		return w.evict(ctx, write)
 	case plan.Wait:
 		return nil
 	}

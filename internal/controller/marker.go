@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -40,6 +41,8 @@ type marker struct {
 	storeAt time.Time
 	// identified collects the Nodes that got a providerID, until the backlog is done.
 	identified []string
+	// balanced says that a Service had a load balancer when last looked at.
+	balanced bool
 }
 
 // attempts says when each thing that was tried lately may be tried again. The
@@ -61,6 +64,7 @@ func (a attempts) due(what, subject string, every time.Duration) bool {
 func (m *marker) mark(ctx context.Context, v *view.View) {
 	maps.DeleteFunc(m.tried, func(_ attempt, again time.Time) bool { return !time.Now().Before(again) })
 	m.setProviderIDs(ctx, v)
+	m.excludeFromBalancers(ctx, v)
 	if time.Now().Before(m.storeAt) {
 		return
 	}
@@ -147,11 +151,15 @@ func (m *marker) keep(ctx context.Context, s *plan.State) {
 // restore makes the Nodes that were handed back schedulable again.
 func (m *marker) restore(ctx context.Context, s *plan.State) {
 	for _, h := range s.Journal.HandBacks {
-		node := s.Inventory.NodeOf(h.VM)
-		if !h.Restore || node == nil || !m.tried.due("restore", h.VM, tick) {
+		nodes := plan.ToRestore(s, h)
+		if len(nodes) == 0 || !m.tried.due("restore", h.VM, tick) {
 			continue
 		}
-		if err := m.nodes.HandBack(ctx, *node, h.Uncordon); err != nil {
+		var err error
+		for _, node := range nodes {
+			err = errors.Join(err, m.nodes.HandBack(ctx, *node, h.Uncordon))
+		}
+		if err != nil {
 			m.log.retrying(ctx, "cannot hand a Node back", err)
 			continue
 		}

@@ -33,6 +33,11 @@ type progress struct {
 	nearlyDoneAt time.Time
 	// taken says that the server is known to have the job.
 	taken bool
+	// running says that the last poll found it pending.
+	running bool
+	// inspected counts the inspections during the job, the last round of which began at inspectedAt.
+	inspected   int
+	inspectedAt time.Time
 	// sendErr is how the last attempt to send the call ended.
 	sendErr error
 	// result is nil until the write is known to have ended.
@@ -88,6 +93,7 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 	// Only an answer to a question asked after the expiry is final.
 	expired := cloud.Now().After(expires.Add(expiryMargin))
 	job, err := cloud.Job(ctx, jobID)
+	p.running = err == nil && job.State == cloudstack.JobPending
 	switch unknown := cloudstack.KindOf(err) == cloudstack.NotFound; {
 	case err == nil:
 		p.taken = true

@@ -1,9 +1,11 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 )
@@ -44,6 +46,9 @@ func Unremovable(w *inventory.Worker) string {
 	return ""
 }
 
+// longestGrace is within the two tries, of a minute each, that CKS gives a drain.
+const longestGrace = 2 * time.Minute
+
 // Drain is what CKS's `kubectl drain` would meet on a worker.
 type Drain struct {
 	// Blocked is what would fail or hang it, or "".
@@ -53,6 +58,10 @@ type Drain struct {
 	// DeadPods are the Terminating pods of a dead worker. They must be
 	// force-deleted before the job, and do not count as blocking.
 	DeadPods []inventory.Pod
+	// Budgeted are the pods whose eviction counts against a PodDisruptionBudget.
+	Budgeted []inventory.Pod
+	// Evictable are the pods in the way that a prompt eviction would get rid of.
+	Evictable []inventory.Pod
 }
 
 // Possible says that the worker can go, if need be once its DeadPods have.
@@ -71,29 +80,45 @@ func ForeseeDrain(f *Facts, vmID string, in inventory.Inspection) Drain {
 	if inventory.ProtectedByOthers(in.Node) {
 		d.Blocked = "someone has annotated it with scale-down-disabled"
 	}
+	var podBlock string
 	for _, pod := range in.Pods {
-		var problem string
-		switch {
-		case pod.HasFinalizers && pod.Terminating:
-			problem = "is Terminating behind a finalizer, which would hang CKS's drain"
-		case pod.Finished:
-			continue
-		case pod.Terminating && !in.Node.Ready && f.ReplaceDeadWorkers && Dead(f.Inventory, w):
-			d.DeadPods = append(d.DeadPods, pod)
-			continue
-		case !in.Node.Ready:
-			problem = "cannot end while the Node is NotReady"
-		case pod.Terminating:
-			problem = "is still Terminating, which would hang CKS's drain"
-		case pod.Unmanaged:
-			problem = "has no controller, which would fail CKS's drain"
-		case pod.Guarded:
-			problem = "is held by a PodDisruptionBudget, which would hang CKS's drain"
-		default:
-			continue
+		stays := !pod.Finished && !pod.Terminating
+		if stays && pod.Budget != "" {
+			d.Budgeted = append(d.Budgeted, pod)
 		}
-		d.Blocked = fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, problem)
-		break
+		if stays && (pod.Unmanaged || pod.GracePeriod > longestGrace) {
+			d.Evictable = append(d.Evictable, pod)
+		}
+		if pod.Terminating && !pod.Finished && !pod.HasFinalizers && !in.Node.Ready && f.ReplaceDeadWorkers && Dead(f.Inventory, w) {
+			d.DeadPods = append(d.DeadPods, pod)
+		} else if problem := inTheWay(pod, in.Node); problem != "" && podBlock == "" {
+			podBlock = fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, problem)
+		}
 	}
+	d.Blocked = cmp.Or(podBlock, d.Blocked, overspent(d.Budgeted))
 	return d
+}
+
+// inTheWay says how a pod would fail or hang CKS's drain, or "".
+func inTheWay(pod inventory.Pod, node *inventory.Node) string {
+	switch {
+	case pod.HasFinalizers && pod.Terminating:
+		return "is Terminating behind a finalizer, which would hang CKS's drain"
+	// The drain deletes a finished pod too, and waits until it is gone.
+	case pod.HasFinalizers && (pod.Finished || !pod.JobTracked):
+		return "has a finalizer, which could hang CKS's drain"
+	case pod.Finished:
+		return ""
+	case !node.Ready:
+		return "cannot end while the Node is NotReady"
+	case pod.Terminating:
+		return "is still Terminating, which would hang CKS's drain"
+	case pod.Unmanaged:
+		return "has no controller, which would fail CKS's drain"
+	case pod.Guarded:
+		return "is held by a PodDisruptionBudget, which would hang CKS's drain"
+	case pod.GracePeriod > longestGrace:
+		return fmt.Sprintf("has a grace period of %s, which could outlast CKS's drain", pod.GracePeriod)
+	}
+	return ""
 }

@@ -77,7 +77,8 @@ func autoscalerPermissions(a autoscaler, minor uint) []permission {
 func providerPermissions(namespace string, replaceDeadWorkers bool) []permission {
 	rules := []rule{
 		{verbs: "get list watch patch", resources: "nodes"},
-		{verbs: "list", resources: "pods"},
+		{verbs: "list", resources: "pods services"},
+		{verbs: "create", resources: "pods/eviction"},
 		{verbs: "list", group: "policy", resources: "poddisruptionbudgets"},
 		{verbs: "list", group: "apps", resources: "daemonsets"},
 		{verbs: "create patch", resources: "events"},

@@ -44,6 +44,8 @@ type Inventory struct {
 	KubernetesMinor int
 
 	byVM map[string]*Worker
+	// others holds the Nodes of the VMs that are no workers, by VM id.
+	others map[string]*Node
 	// byNode has an entry for every Node: nil unless the Node is a worker's.
 	byNode map[string]*Worker
 }
@@ -71,6 +73,7 @@ func New(cluster cloudstack.Cluster, nodes []Node) *Inventory {
 		Cluster: cluster,
 		Nodes:   nodes,
 		byVM:    make(map[string]*Worker, len(cluster.VMs)),
+		others:  map[string]*Node{},
 		byNode:  make(map[string]*Worker, len(nodes)),
 	}
 	index := newVMIndex(cluster.VMs)
@@ -113,6 +116,9 @@ func (inv *Inventory) add(vm cloudstack.VM, node *Node) {
 		// A VM can be renamed; kubeadm's label is the better witness.
 		if node.ControlPlane && role != roleExternal {
 			role = roleControl
+		}
+		if role != roleWorker {
+			inv.others[vm.ID] = node
 		}
 	} else if role != roleEtcd {
 		inv.Unjoined = append(inv.Unjoined, vm)
@@ -170,6 +176,26 @@ func (inv *Inventory) NodeOf(vmID string) *Node {
 		return w.Node
 	}
 	return nil
+}
+
+// PossibleNodes returns the Node of a VM of any role or, if that is no longer
+// clear, the unmatched Nodes that may be its own.
+func (inv *Inventory) PossibleNodes(vmID string) []*Node {
+	if node := cmp.Or(inv.NodeOf(vmID), inv.others[vmID]); node != nil {
+		return []*Node{node}
+	}
+	var nodes []*Node
+	for _, stranger := range inv.Strangers {
+		if id, kind := parseProviderID(stranger.ProviderID); id == vmID || kind == idEmpty || kind == idConstant {
+			nodes = append(nodes, inv.Node(stranger.Node))
+		}
+	}
+	return nodes
+}
+
+// Lists says that the VM belongs to the cluster, in any role.
+func (inv *Inventory) Lists(vmID string) bool {
+	return inv.byVM[vmID] != nil || slices.ContainsFunc(inv.Cluster.VMs, func(vm cloudstack.VM) bool { return vm.ID == vmID })
 }
 
 // Node returns the Node of that name, or nil.

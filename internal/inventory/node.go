@@ -17,6 +17,8 @@ type Node struct {
 	// our reason, if it was we who said so.
 	Protected bool
 	Kept      string
+	// Volumes counts the volumes that are attached to it.
+	Volumes int
 
 	Labels    map[string]string
 	Taints    []Taint
@@ -59,8 +61,17 @@ type Pod struct {
 	Finished bool
 	// HasFinalizers says that even a forced deletion would not remove the pod.
 	HasFinalizers bool
+	// JobTracked says that its only finalizer is the one that a Job's controller
+	// takes off when the pod ends.
+	JobTracked bool
+	// GracePeriod is how long it may take to end.
+	GracePeriod time.Duration
 	// Unmanaged says that drain refuses the pod unless forced.
 	Unmanaged bool
 	// Guarded says that a PodDisruptionBudget forbids its eviction now.
 	Guarded bool
+	// Budget names the PodDisruptionBudget that its eviction would count against,
+	// if any, and Disruptions is how many evictions that allows now.
+	Budget      string
+	Disruptions int
 }

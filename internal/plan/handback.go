@@ -82,8 +82,22 @@ func backOffRemovals(s *State) time.Duration {
 
 func endHandBacks(s *State) {
 	s.Journal.HandBacks = slices.DeleteFunc(s.Journal.HandBacks, func(h journal.HandBack) bool {
-		gone := s.Inventory.NodeOf(h.VM) == nil && !s.ListedAt.Before(h.Since)
+		gone := s.Inventory.NodeOf(h.VM) == nil && !s.ListedAt.Before(h.Since) && len(ToRestore(s, h)) == 0
 		return gone || !h.Restore && !h.Blocked && !s.Now.Before(h.Until)
+	})
+}
+
+// ToRestore returns the Nodes that a hand-back has yet to make schedulable. The
+// journal holds only the VM, whose Node may have stopped matching it.
+func ToRestore(s *State, h journal.HandBack) []*inventory.Node {
+	if !h.Restore {
+		return nil
+	}
+	if node := s.Inventory.NodeOf(h.VM); node != nil {
+		return []*inventory.Node{node}
+	}
+	return slices.DeleteFunc(s.Inventory.PossibleNodes(h.VM), func(node *inventory.Node) bool {
+		return !node.Tainted || slices.ContainsFunc(s.Journal.Removals, func(r journal.Removal) bool { return r.Node == node.Name })
 	})
 }
 

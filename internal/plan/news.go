@@ -29,6 +29,7 @@ const (
 	reasonJobFailed        = "ScaleJobFailed"
 	reasonGrowthFailed     = "GrowthFailed"
 	reasonPodsForceDeleted = "PodsForceDeleted"
+	reasonPodEvicted       = "PodEvicted"
 	// ReasonHandedBack is that of any Node whose deletion taint we take off.
 	ReasonHandedBack = "RemovalHandedBack"
 )

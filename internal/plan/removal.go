@@ -96,7 +96,7 @@ var removal = Procedure{
 func removalDue(s *State) (time.Time, bool) {
 	var first, last time.Time
 	for _, r := range s.Journal.Removals {
-		if r.Blocked == "" {
+		if mayGo(s, r) {
 			first, last = cmp.Or(first, r.Since), r.Since
 		}
 	}
@@ -104,28 +104,30 @@ func removalDue(s *State) (time.Time, bool) {
 	return slices.MinFunc([]time.Time{last.Add(window), first.Add(maxWindows * window)}, time.Time.Compare), !first.IsZero()
 }
 
-// removalNeeds leaves out the blocked removals, which are inspected on their own.
+// removalNeeds leaves out the removals that must wait. The blocked ones are inspected on their own.
 func removalNeeds(s *State) Needs {
 	needs := Needs{ControlOffering: true}
 	if s.Gates().Holding(diagnose.Removal) != nil {
 		return needs
 	}
 	for _, r := range s.Journal.Removals {
-		if r.Blocked == "" {
+		if mayGo(s, r) {
 			needs.Drains = append(needs.Drains, r.VM)
 		}
 	}
 	return needs
 }
 
-// arrangeRemoval takes at most one dead worker. Those left out go with a later job.
+// arrangeRemoval takes at most one dead worker, and overspends no budget. Those
+// left out go with a later job.
 func arrangeRemoval(s *State, run *journal.Run, reading Reading) bool {
 	NoteDrains(s, reading.Drains)
-	left, hasDead := s.Inventory.Joined, false
+	left, hasDead, evictions := s.Inventory.Joined, false, diagnose.Evictions{}
 	var kept []journal.Removal
 	for _, r := range s.Journal.Removals {
 		w := s.Inventory.Worker(r.VM)
-		if !drainable(s, w, reading) || len(run.Remove) == MaxJobWorkers || hasDead && replaceable(s, w) {
+		if !drainable(s, w, reading) || len(run.Remove) == MaxJobWorkers || hasDead && replaceable(s, w) ||
+			evictions.Admit(reading.Drains[r.VM].Budgeted) != nil {
 			kept = append(kept, r)
 			continue
 		}
@@ -156,8 +158,9 @@ func drainable(s *State, w *inventory.Worker, r Reading) bool {
 
 // removable says that every worker of a run can still go, each leaving enough others.
 func removable(s *State, run *journal.Run, r Reading) bool {
+	evictions := diagnose.Evictions{}
 	for gone, vm := range run.Remove {
-		if w := s.Inventory.Worker(vm); !drainable(s, w, r) || s.Inventory.Joined-gone <= floorFor(s, w) {
+		if w := s.Inventory.Worker(vm); !drainable(s, w, r) || s.Inventory.Joined-gone <= floorFor(s, w) || evictions.Admit(r.Drains[vm].Budgeted) != nil {
 			return false
 		}
 	}
@@ -207,13 +210,15 @@ func endRemoval(s *State, run *journal.Run, failure string) {
 	})
 }
 
-// forgetRemoved forgets the removals whose VM is gone. Those of the run in
-// flight stay until it ends.
+// forgetRemoved forgets the removals whose VM is gone, and hands back those
+// whose VM is a worker no longer. Those of the run in flight stay until it ends.
 func forgetRemoved(s *State) {
 	j := &s.Journal
 	j.Removals = slices.DeleteFunc(j.Removals, func(r journal.Removal) bool {
 		gone := s.Inventory.Worker(r.VM) == nil && !s.ListedAt.Before(r.Since) && !j.InRun(r.VM)
-		if gone && r.Dead {
+		if gone && s.Inventory.Lists(r.VM) {
+			handBack(s, r, journal.HandBack{Reason: "its VM is no longer known to be a worker, as after a renaming"})
+		} else if gone && r.Dead {
 			j.Owed++
 		}
 		return gone

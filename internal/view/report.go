@@ -82,7 +82,7 @@ func workerStatus(v *View, facts *diagnose.Facts, w *inventory.Worker, minimumLo
 	}
 	switch {
 	case v.leaving[w.VM.ID]:
-		s.State, note = WorkerRemoving, plan.ExplainBlock(v.State, w.VM.ID, v.Journal.RemovalOf(w.VM.ID).Blocked)
+		s.State, note = WorkerRemoving, plan.ExplainWait(v.State, *v.Journal.RemovalOf(w.VM.ID))
 	case w.Node != nil && w.Node.Ready:
 		s.State = WorkerReady
 	case w.Node != nil:

@@ -26,7 +26,7 @@ func FromAPI(n *corev1.Node) provider.Node {
 		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID,
 		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master, KubeletVersion: n.Status.NodeInfo.KubeletVersion,
 		Protected: n.Annotations[protectedAnnotation] == "true", Kept: n.Annotations[keptAnnotation],
-		Labels: n.Labels, Resources: resources(n.Status),
+		Labels: n.Labels, Resources: resources(n.Status), Volumes: len(n.Status.VolumesAttached),
 	}
 	for _, condition := range n.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

@@ -21,7 +21,8 @@ type nodePatch struct {
 	Metadata struct {
 		UID             string `json:"uid"`
 		ResourceVersion string `json:"resourceVersion,omitempty"`
-		// A nil value removes the annotation.
+		// A nil value removes the label or the annotation.
+		Labels      map[string]*string `json:"labels,omitempty"`
 		Annotations map[string]*string `json:"annotations,omitempty"`
 	} `json:"metadata"`
 	Spec struct {

@@ -2,7 +2,10 @@ package nodes
 
 import (
 	"context"
+	"encoding/json"
+	"math"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const (
+	jobFinalizer = "batch.kubernetes.io/job-tracking"
+	// evictionGrace is in seconds.
+	evictionGrace = 2
 )
 
 func (c *Client) Inspect(ctx context.Context, name string) (provider.Inspection, error) {
@@ -59,7 +68,11 @@ func (d drain) foresee(ctx context.Context, p *corev1.Pod) (pod provider.Pod, ac
 	pod = provider.Pod{
 		Namespace: p.Namespace, Name: p.Name, UID: string(p.UID),
 		Terminating: p.DeletionTimestamp != nil, HasFinalizers: len(p.Finalizers) > 0,
-		Finished: p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed,
+		Finished:   p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed,
+		JobTracked: slices.Equal(p.Finalizers, []string{jobFinalizer}),
+	}
+	if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		pod.GracePeriod = time.Duration(min(*seconds, math.MaxInt32)) * time.Second
 	}
 	switch owner := metav1.GetControllerOf(p); {
 	case pod.Finished:
@@ -70,7 +83,7 @@ func (d drain) foresee(ctx context.Context, p *corev1.Pod) (pod provider.Pod, ac
 		pod.Unmanaged = true
 		return pod, !exists, err
 	case !pod.Terminating && p.Status.Phase != corev1.PodPending:
-		pod.Guarded, err = d.guarded(ctx, p)
+		err = d.applyBudgets(ctx, p, &pod)
 	}
 	return pod, true, err
 }
@@ -87,34 +100,57 @@ func (d drain) daemonSetExists(ctx context.Context, namespace, name string) (boo
 	return slices.ContainsFunc(sets, func(s appsv1.DaemonSet) bool { return s.Name == name }), nil
 }
 
-// guarded follows the eviction API, which also refuses a pod that has two budgets.
-func (d drain) guarded(ctx context.Context, p *corev1.Pod) (bool, error) {
+// applyBudgets follows the eviction API, which also refuses a pod that has two budgets.
+func (d drain) applyBudgets(ctx context.Context, p *corev1.Pod, pod *provider.Pod) error {
 	budgets, known := d.budgets[p.Namespace]
 	if !known {
 		list, err := d.api.PodDisruptionBudgets(p.Namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {
-			return false, err
+			return err
 		}
 		budgets, d.budgets[p.Namespace] = list.Items, list.Items
 	}
-	matches, allowed := 0, true
+	matches := 0
 	for _, budget := range budgets {
-		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(p.Labels)) {
-			matches, allowed = matches+1, allows(budget, p)
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err != nil || !selector.Matches(labels.Set(p.Labels)) {
+			continue
+		}
+		if matches++; !exempt(budget, p) {
+			pod.Budget, pod.Disruptions = budget.Name, int(budget.Status.DisruptionsAllowed)
 		}
 	}
-	return matches > 1 || !allowed, nil
+	pod.Guarded = matches > 1 || pod.Budget != "" && pod.Disruptions <= 0
+	return nil
 }
 
-func allows(budget policyv1.PodDisruptionBudget, p *corev1.Pod) bool {
+// exempt says that the pod's eviction would not count against its budget.
+func exempt(budget policyv1.PodDisruptionBudget, p *corev1.Pod) bool {
 	ready := slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
 	policy, status := budget.Spec.UnhealthyPodEvictionPolicy, budget.Status
-	if !ready && (policy != nil && *policy == policyv1.AlwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy) {
-		return true
+	return !ready && (policy != nil && *policy == policyv1.AlwaysAllow || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy)
+}
+
+// Evict gives a pod a moment to end, whatever its own grace period, since CKS's
+// drain also fails on a Terminating pod that has no controller.
+func (c *Client) Evict(ctx context.Context, pod provider.Pod) error {
+	eviction := &policyv1.Eviction{
+		TypeMeta:      metav1.TypeMeta{APIVersion: policyv1.SchemeGroupVersion.String(), Kind: "Eviction"},
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: &metav1.DeleteOptions{GracePeriodSeconds: new(int64(evictionGrace)), Preconditions: metav1.NewUIDPreconditions(pod.UID)},
 	}
-	return status.DisruptionsAllowed > 0
+	body, err := json.Marshal(eviction)
+	if err != nil {
+		return err
+	}
+	// A budget's refusal asks for a retry, which would hold up the other Nodes.
+	err = c.api.Core().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+		SetHeader("Content-Type", "application/json").Body(body).MaxRetries(0).Do(ctx).Error()
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
 }
 
 // ForceDelete names the pod's uid, since a StatefulSet's next pod has the same name.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -68,7 +69,7 @@ func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	check(t, err)
 }
 
-func makeEveryCall(t *testing.T, kube provider.Kubernetes) {
+func makeEveryCall(t *testing.T, kube *nodes.Client) {
 	t.Helper()
 	ctx := t.Context()
 	in, err := kube.Inspect(ctx, "worker")
@@ -77,6 +78,10 @@ func makeEveryCall(t *testing.T, kube provider.Kubernetes) {
 	check(t, kube.Keep(ctx, *in.Node, "a reason"))
 	check(t, kube.HandBack(ctx, *in.Node, true))
 	check(t, kube.ForceDelete(ctx, in.Pods[0]))
+	check(t, kube.Evict(ctx, in.Pods[0]))
+	_, err = kube.HasLoadBalancer(ctx)
+	check(t, err)
+	check(t, kube.ExcludeFromBalancers(ctx, *in.Node, true))
 	check(t, kube.PublishStatus(ctx, provider.Status{}))
 	journal, err := kube.WriteJournal(ctx, "1", "")
 	check(t, err)
@@ -89,7 +94,9 @@ func makeEveryCall(t *testing.T, kube provider.Kubernetes) {
 	}
 }
 
-func rightOf(r controlplane.Request) string { return r.Verb + " " + r.Group + "/" + r.Resource }
+func rightOf(r controlplane.Request) string {
+	return r.Verb + " " + r.Group + "/" + path.Join(r.Resource, r.Subresource)
+}
 
 // rightsIn lists each grant as "verb group/resource [name]".
 func rightsIn(t testing.TB, all objects) map[string]bool {

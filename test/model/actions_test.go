@@ -22,6 +22,9 @@ type action struct {
 var actions = []action{
 	{weight: 10, do: (*history).grow},
 	{weight: 10, do: (*history).remove},
+	{weight: 3, do: (*history).removeLeavingPods},
+	{weight: 2, rough: true, do: (*history).landLatecomer},
+	{weight: 1, rough: true, do: (*history).renameWorker},
 	{weight: 4, do: (*history).dropFailed},
 	{weight: 2, do: (*history).retract},
 	{weight: 3, do: (*history).nameWrongly},

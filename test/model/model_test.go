@@ -109,6 +109,9 @@ func play(t *testing.T, seed uint64, total *tally) {
 	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger()}
 	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
 		h.t, h.World, w.Kube.BeforeDelete = t, w, h.noteDeletion
+		if h.oneIn(4) {
+			w.Kube.AddLoadBalancer()
+		}
 		h.providers = []*world.Process{w.Start()}
 		if h.oneIn(3) {
 			h.providers = append(h.providers, w.Start())

@@ -238,13 +238,15 @@ func (h *history) unfinished() string {
 			return err.Error()
 		}
 		live, failed := p.Placeholders()
-		if g, _ := p.Group(); len(live) > 0 || g.Target != len(h.WorkerNodes())+len(failed) {
-			return fmt.Sprintf("the target is %d, with %d workers, %d live placeholders and %d failed", g.Target, len(h.WorkerNodes()), len(live), len(failed))
+		if g, _ := p.Group(); len(live) > 0 || g.Target != h.groupNodes()+len(failed) {
+			return fmt.Sprintf("the target is %d, with %d workers, %d live placeholders and %d failed", g.Target, h.groupNodes(), len(live), len(failed))
 		}
 	}
 	for _, name := range h.WorkerNodes() {
 		if node, _ := h.Kube.Node(name); node.Tainted {
 			return "Node " + name + " is still tainted"
+		} else if node.Labels[world.ExcludedLabel] != "" {
+			return "Node " + name + " is still out of the load balancers"
 		}
 	}
 	if s := h.Cluster.Status(); h.gentle && (s.State != sim.Running || s.Size != h.workersAndExternal()) {

@@ -29,7 +29,7 @@ func TestInspectionForeseesWhatKubectlDrainWouldMeet(t *testing.T) {
 		{Name: "plain"},
 		{Name: "terminating", Terminating: true},
 	}
-	if diff := cmp.Diff(want, in.Pods, cmpopts.IgnoreFields(provider.Pod{}, "Namespace", "UID")); diff != "" || in.Node == nil {
+	if diff := cmp.Diff(want, in.Pods, cmpopts.IgnoreFields(provider.Pod{}, "Namespace", "UID", "GracePeriod", "Budget")); diff != "" || in.Node == nil {
 		t.Fatalf("the Node is %+v; the pods (-want +got):\n%s", in.Node, diff)
 	}
 

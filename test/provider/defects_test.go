@@ -108,7 +108,7 @@ func TestAnOrdinaryDrainFailureIsNotTakenForTheDefect(t *testing.T) {
 	play(t, opts, func(s *scene) {
 		s.must(s.p.Remove(s.node(0)))
 		s.Within(time.Minute, "the job", func() bool { return len(s.Jobs()) == 1 })
-		s.Kube.SetPods(s.node(0), provider.Pod{Namespace: "shop", Name: "late", Unmanaged: true})
+		s.Kube.SetPods(s.node(0), provider.Pod{Namespace: "shop", Name: "late", Guarded: true})
 		s.rest()
 		s.wantJobs("-0 failed")
 		s.Pass(10 * time.Minute)

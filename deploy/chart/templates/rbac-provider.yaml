@@ -14,6 +14,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # During a removal job, evicts a newly landed pod that would fail that drain.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  # A drained worker gets time to leave the load balancers, if there are any.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list]
   # A budget that allows no eviction hangs that drain.
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]

@@ -84,7 +84,7 @@ func (k *Kube) TaintAndEvict(node string) {
 		if !n.Tainted {
 			n.Tainted, n.TaintedAt = true, time.Now().Truncate(time.Second)
 		}
-		k.evict(node)
+		k.evict(node, true)
 	})
 }
 

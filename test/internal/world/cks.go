@@ -49,7 +49,7 @@ func (k *Kube) Drain(ctx context.Context, node string) error {
 		err := k.edit(node, func(n *provider.Node) {
 			n.Cordoned = true
 			if unmanaged = slices.ContainsFunc(k.pods[node], func(p provider.Pod) bool { return p.Unmanaged }); !unmanaged {
-				k.evict(node)
+				k.evict(node, false)
 			}
 		})
 		if unmanaged {

@@ -19,8 +19,8 @@ type Network struct {
 	// The next Refuse calls fail with no effect; then Lose calls take effect and
 	// lose their replies.
 	Refuse, Lose int
-	// These forbid writing the journal and deleting pods, as a short role would.
-	DenyJournal, DenyDelete bool
+	// These forbid writing the journal, deleting pods and listing Services, as a short role would.
+	DenyJournal, DenyDelete, DenyServices bool
 }
 
 var (

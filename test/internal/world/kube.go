@@ -24,6 +24,8 @@ type Kube struct {
 	journal provider.JournalRecord
 	events  []provider.Event
 	status  provider.Status
+	// balanced says that a Service has a load balancer.
+	balanced bool
 	// serial numbers every change, as a resourceVersion does.
 	serial      int
 	connections []*connection
@@ -133,10 +135,18 @@ func (k *Kube) Pods(node string) []provider.Pod {
 	return slices.Clone(k.pods[node])
 }
 
-// evict starts to end the pods that an eviction may. The caller holds the lock.
-func (k *Kube) evict(node string) {
-	for i, pod := range k.pods[node] {
-		k.pods[node][i].Terminating = pod.Terminating || !pod.Guarded && !pod.Unmanaged
+// evict starts to end the pods that an eviction may. cluster-autoscaler leaves
+// those that have finished and those of low priority, which here are all that
+// have a budget. No replacement ever turns Ready. The caller holds the lock.
+func (k *Kube) evict(node string, byAutoscaler bool) {
+	for i := range k.pods[node] {
+		pod := &k.pods[node][i]
+		if pod.Terminating || pod.Guarded || pod.Unmanaged || byAutoscaler && (pod.Finished || pod.Budget != "") {
+			continue
+		}
+		if pod.Terminating = true; pod.Budget != "" {
+			k.spend(pod.Namespace, pod.Budget)
+		}
 	}
 }
 

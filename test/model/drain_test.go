@@ -1,0 +1,80 @@
+package model
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+)
+
+// removeLeavingPods removes workers on which cluster-autoscaler leaves something
+// that CKS's drain will meet. That may keep a worker, but must not fail a job.
+func (h *history) removeLeavingPods() {
+	pod := pick(h,
+		provider.Pod{Finished: true, HasFinalizers: true},
+		provider.Pod{Finished: true},
+		provider.Pod{Budget: "web", Disruptions: 1},
+	)
+	pod.Namespace, pod.Name = "default", "left"
+	volumes := pick(h, 0, 0, 1)
+	// A call on its way rests on an earlier inspection.
+	if j := h.storedJournal(); j.Job == nil && len(j.Removals) == 0 {
+		h.Log.Notef("every worker has %d volumes and pod %+v", volumes, pod)
+		for _, node := range h.WorkerNodes() {
+			h.Kube.SetPods(node, pod)
+			h.Kube.Edit(node, func(n *provider.Node) { n.Volumes = volumes })
+		}
+	}
+	h.remove()
+}
+
+// landLatecomer puts a pod with no controller on a Node that is to be removed.
+func (h *history) landLatecomer() {
+	for _, name := range h.WorkerNodes() {
+		if node, _ := h.Kube.Node(name); node.Tainted {
+			h.Log.Notef("a bare pod lands on %s", name)
+			h.Kube.SetPods(name, provider.Pod{Namespace: "default", Name: "late", Unmanaged: true})
+			return
+		}
+	}
+}
+
+const renamedPrefix = "renamed-"
+
+// renameWorker renames a VM, perhaps while its removal waits.
+func (h *history) renameWorker() {
+	workers := h.Cluster.Workers()
+	if len(workers) == 0 || slices.ContainsFunc(workers, renamed) {
+		return
+	}
+	vm := pick(h, workers...)
+	h.Log.Notef("remove %s: %v", vm.NodeName, h.removeOne(vm))
+	h.meddled = time.Now()
+	h.Log.Notef("an admin renames %s: %v", vm.Name, h.Cluster.RenameVM(vm.ID, renamedPrefix+"vm"))
+}
+
+func renamed(vm sim.VM) bool { return strings.HasPrefix(vm.Name, renamedPrefix) }
+
+// removeOne keeps the ledger as remove does.
+func (h *history) removeOne(vm sim.VM) error {
+	node, exists := h.Kube.Node(vm.NodeName)
+	if !exists {
+		return provider.ErrRefused
+	}
+	h.died[node.Name], h.drained[vm.ID] = h.died[node.Name] || !node.Ready, true
+	err := h.provider().Remove(vm.NodeName)
+	if err != nil {
+		h.untainted[vm.NodeName] = time.Now()
+	}
+	return err
+}
+
+// groupNodes counts the Nodes of the workers that are still named as such.
+func (h *history) groupNodes() int {
+	return len(slices.DeleteFunc(h.Cluster.Workers(), func(vm sim.VM) bool {
+		_, joined := h.Kube.Node(vm.NodeName)
+		return !joined || renamed(vm)
+	}))
+}
