@@ -140,7 +140,9 @@ func TestTextFitsEightyColumnsAndHasNoColourInAPipe(t *testing.T) {
 		t.Errorf("got:\n%s", out)
 	}
 	for _, line := range lines {
-		if len(line) > 80 {
+		// A break inside its quotes would change a command's argument.
+		oneQuotedWord := strings.HasPrefix(strings.TrimSpace(line), "'") && strings.HasSuffix(line, "'") && strings.Count(line, "'") == 2
+		if len(line) > 80 && !oneQuotedWord {
 			t.Errorf("too wide: %s", line)
 		}
 	}
