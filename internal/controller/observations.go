@@ -25,7 +25,7 @@ type observations struct {
 
 func newObservations(cfg plan.Config, now time.Time) *observations {
 	seen := &observations{cfg: cfg, wakeCloud: make(signal, 1), wakeKube: make(signal, 1)}
-	seen.change(func(o *plan.Observed) { o.Journal, o.Resuming = journal.New(now), true })
+	seen.change(func(o *plan.Observed) { o.Journal, o.Forgotten = journal.New(now), true })
 	return seen
 }
 
@@ -43,8 +43,8 @@ func (seen *observations) change(apply func(*plan.Observed)) {
 	seen.mu.Lock()
 	apply(&seen.observed)
 	s := plan.NewState(seen.observed, seen.cfg, time.Now().UTC())
-	if s.Resuming && s.Missing() == nil && !s.Journal.Growing() {
-		s.Resuming, seen.observed.Resuming = false, false
+	if s.Forgotten && s.Missing() == nil && !s.Journal.Growing() {
+		s.Forgotten, seen.observed.Forgotten = false, false
 	}
 	seen.latest.Store(view.New(s))
 	seen.mu.Unlock()

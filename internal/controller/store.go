@@ -38,10 +38,14 @@ func newStore(backend JournalStore, seen *observations, reporter *reporter, log 
 // accept stores a wish of cluster-autoscaler's. The write wakes the executor.
 func (st *store) accept(ctx context.Context, wish func(*plan.State) error) error {
 	s, err := st.commit(ctx, wish)
-	if err == nil {
-		st.log.Info("request accepted", "target", plan.Target(s), "placeholders", len(s.Journal.Placeholders), "removals", len(s.Journal.Removals))
+	if err != nil {
+		return err
 	}
-	return err
+	if s.News.GaveUp {
+		st.seen.change(func(o *plan.Observed) { o.Forgotten = true })
+	}
+	st.log.Info("request accepted", "target", plan.Target(s), "placeholders", len(s.Journal.Placeholders), "removals", len(s.Journal.Removals))
+	return nil
 }
 
 // update is commit for a change that cannot fail, made by a loop that will try again.

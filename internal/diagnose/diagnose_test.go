@@ -43,18 +43,19 @@ func kindsOf(shut Gates) (kinds []Kind) {
 
 func TestEachGateShutsOnItsFaultAndHoldsUnknownWork(t *testing.T) {
 	spoilers := map[Kind]func(*world){
-		Journal:      func(w *world) { w.JournalUnwritable = io.EOF },
-		Paused:       func(w *world) { w.Paused = true },
-		DryRun:       func(w *world) { w.DryRun = true },
-		NoLimits:     func(w *world) { w.NoLimits = true },
-		StaleListing: func(w *world) { w.ListedAt = now.Add(-time.Hour) },
-		Stuck:        func(w *world) { w.OwnJob, w.OwnJobSince = "j", now.Add(-2*time.Hour) },
-		WrongCluster: func(w *world) { w.nodes = nil },
-		Unmanaged:    func(w *world) { w.cluster.Managed = false },
-		ClusterState: func(w *world) { w.cluster.State, w.cluster.VMs[1].State = "Alert", "Stopped" },
-		MissingVMs:   func(w *world) { w.cluster.Size = 3 },
-		StoppedVM:    func(w *world) { w.cluster.VMs[1].State = "Stopped" },
-		ReadyCount:   func(w *world) { w.nodes[1].Cordoned = true },
+		Journal:          func(w *world) { w.JournalUnwritable = io.EOF },
+		Paused:           func(w *world) { w.Paused = true },
+		DryRun:           func(w *world) { w.DryRun = true },
+		NoLimits:         func(w *world) { w.NoLimits = true },
+		StaleListing:     func(w *world) { w.ListedAt = now.Add(-time.Hour) },
+		Stuck:            func(w *world) { w.OwnJob, w.OwnJobSince = "j", now.Add(-2*time.Hour) },
+		WrongCluster:     func(w *world) { w.nodes = nil },
+		Unmanaged:        func(w *world) { w.cluster.Managed = false },
+		ClusterState:     func(w *world) { w.cluster.State, w.cluster.VMs[1].State = "Alert", "Stopped" },
+		MissingVMs:       func(w *world) { w.cluster.Size = 3 },
+		StoppedVM:        func(w *world) { w.cluster.VMs[1].State = "Stopped" },
+		ReadyCount:       func(w *world) { w.nodes[1].Cordoned = true },
+		UnmatchedWorkers: func(w *world) { w.nodes[1].Name, w.nodes[2].Name = "host-1", "host-2" },
 		NoDefaultOffering: func(w *world) {
 			w.cluster.PerRole, w.cluster.OfferingID, w.Release = true, "", ParseRelease("4.22.1.0")
 		},

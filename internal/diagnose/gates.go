@@ -53,6 +53,7 @@ var gates = slices.Concat([]GateRule{
 	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true},
 	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true},
 	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal}},
+	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal}, Manual: "A Node matches no VM"},
 }, defectGates(), []GateRule{
 	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
 })

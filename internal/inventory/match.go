@@ -50,6 +50,11 @@ func (x vmIndex) find(node *Node) (int, error) {
 	}
 	vm, ok := x.byName[strings.ToLower(node.Name)]
 	if !ok {
+		// A guest may add its network's domain to the name that it was given.
+		host, _, _ := strings.Cut(node.Name, ".")
+		vm, ok = x.byName[strings.ToLower(host)]
+	}
+	if !ok {
 		return 0, errNoSuchName
 	}
 	if vm == sharedName {

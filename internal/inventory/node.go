@@ -7,6 +7,8 @@ type Node struct {
 	Name, UID, ProviderID string
 	Ready, Cordoned       bool
 	ControlPlane          bool
+	// ReadySince is when Ready last changed.
+	CreatedAt, ReadySince time.Time
 	// KubeletVersion is such as "v1.34.3", or empty.
 	KubeletVersion string
 	// Tainted says that the Node carries cluster-autoscaler's deletion taint,

@@ -64,10 +64,12 @@ func passing(t Taint) bool {
 	return slices.ContainsFunc(passingTaints, func(prefix string) bool { return strings.HasPrefix(t.Key, prefix) })
 }
 
+func (r Resource) offered() bool { return r.Allocatable != "0" && r.Allocatable != "" }
+
 func offered(resources []Resource) int {
 	n := 0
 	for _, r := range resources {
-		if r.Allocatable != "0" && r.Allocatable != "" {
+		if r.offered() {
 			n++
 		}
 	}

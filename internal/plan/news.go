@@ -11,6 +11,8 @@ type News struct {
 	Events   []Event
 	Arrivals []Arrival
 	Ended    *journal.Outcome
+	// GaveUp says that cluster-autoscaler has stopped waiting for a worker.
+	GaveUp bool
 }
 
 // Event is a Kubernetes Event.

@@ -28,6 +28,7 @@ const (
 // error: cluster-autoscaler would repeat the call and do nothing else.
 func Decrease(s *State, n int) {
 	j := &s.Journal
+	s.News.GaveUp = true
 	for ; n > 0 && len(j.Placeholders) > 0; n-- {
 		// Failed ones first, then the newest, which is least likely ordered.
 		i := slices.IndexFunc(j.Placeholders, func(p journal.Placeholder) bool { return p.Failure != nil })

@@ -26,7 +26,9 @@ func Delete(s *State, ref inventory.NodeRef) error {
 		return acceptRemoval(s, w)
 	}
 	if strings.HasPrefix(ref.ProviderID, journal.PlaceholderPrefix) {
+		live := len(s.Journal.Live())
 		s.Journal.DropPlaceholder(ref.ProviderID)
+		s.News.GaveUp = s.News.GaveUp || len(s.Journal.Live()) < live
 		return nil
 	}
 	if s.Inventory.Node(ref.Name) != nil {

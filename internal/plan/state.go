@@ -45,8 +45,9 @@ type Observed struct {
 	WorkerOffering cloudstack.Machine
 	// Obstacle is why the last procedure could not be prepared.
 	Obstacle string
-	// Resuming lasts until the growth that predates this process, if any, is over.
-	Resuming bool
+	// Forgotten says that cluster-autoscaler may no longer expect the growth under
+	// way: it predates this process, or was given up. It lasts until that is over.
+	Forgotten bool
 
 	Journal     journal.Journal
 	Record      journal.Record

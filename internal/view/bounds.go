@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 )
 
@@ -17,9 +18,7 @@ func pinnedGroup(s *plan.State, shut diagnose.Gates) Group {
 	// It deletes failed placeholders in mid-loop, and would order them again to
 	// meet a minimum that counted them.
 	lasting := staying + live
-	// From 1.36, one that restarted with us forgets its orders and repeats them.
-	// A new order would have had to wait behind the old ones anyway.
-	if shut.Holding(diagnose.Growth) != nil || s.Resuming {
+	if shut.Holding(diagnose.Growth) != nil || wouldOrderTwice(s) {
 		g.Min, g.Max = min(g.Min, lasting), g.Target
 	}
 	if shut.Holding(diagnose.Removal) != nil {
@@ -31,6 +30,13 @@ func pinnedGroup(s *plan.State, shut diagnose.Gates) Group {
 	g.Max = max(g.Max, min(g.Min, g.Target))
 	g.Min = min(g.Min, g.Max)
 	return g
+}
+
+// wouldOrderTwice says that cluster-autoscaler could order a worker for pods that
+// already have one coming. From 1.36 it repeats the orders that it has forgotten,
+// and every release takes a Ready Node to be all that it will ever be.
+func wouldOrderTwice(s *plan.State) bool {
+	return s.Forgotten || inventory.StartingUp(s.Inventory, s.Now) != nil
 }
 
 // recordedFloor is how many workers must remain because CKS lowers its size with

@@ -23,14 +23,14 @@ func FromAPI(n *corev1.Node) provider.Node {
 	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
 	_, master := n.Labels["node-role.kubernetes.io/master"]
 	node := provider.Node{
-		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID,
+		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID, CreatedAt: n.CreationTimestamp.UTC(),
 		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master, KubeletVersion: n.Status.NodeInfo.KubeletVersion,
 		Protected: n.Annotations[protectedAnnotation] == "true", Kept: n.Annotations[keptAnnotation],
 		Labels: n.Labels, Resources: resources(n.Status), Volumes: len(n.Status.VolumesAttached),
 	}
 	for _, condition := range n.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
-			node.Ready = condition.Status == corev1.ConditionTrue
+			node.Ready, node.ReadySince = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.UTC()
 		}
 	}
 	for _, taint := range n.Spec.Taints {

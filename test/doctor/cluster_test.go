@@ -114,3 +114,10 @@ func TestKnownBadVersionsAreNamed(t *testing.T) {
 	r.want("cluster-state", "ok")
 	r.want("provider-ids", "warn", "!Without a")
 }
+
+func TestNodesNamedWithTheirDomainAreMatchedAndCannotBeDrained(t *testing.T) {
+	s := newScene(t, sim.Config{}, sim.ClusterSpec{NodeName: func(vm string) string { return vm + ".cs2cloud.internal" }})
+	r := s.doctor()
+	r.want("provider-ids", "warn", "!Without a")
+	r.want("gates", "warn", s.worker(0).NodeName, "CKS drains by the VM's name")
+}

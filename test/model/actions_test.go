@@ -158,6 +158,7 @@ func (h *history) breakKubernetes() {
 		Refuse: pick(h, 0, 0, 1, 5), Lose: pick(h, 0, 1, 2),
 	}
 	h.Log.Notef("Kubernetes link %+v", n)
+	h.lagged = h.lagged || n.WatchLag > 0
 	h.provider().SetNetwork(n)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -102,6 +103,8 @@ type history struct {
 	providers   []*world.Process
 	// hasSibling says that another cluster shares the quota.
 	hasSibling bool
+	// lagged says that a provider may have seen the Nodes late.
+	lagged bool
 	ledger
 }
 
@@ -109,6 +112,9 @@ func play(t *testing.T, seed uint64, total *tally) {
 	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger()}
 	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
 		h.t, h.World, w.Kube.BeforeDelete = t, w, h.noteDeletion
+		if h.oneIn(3) {
+			h.taintNewNodes()
+		}
 		if h.oneIn(4) {
 			w.Kube.AddLoadBalancer()
 		}
@@ -120,6 +126,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 			h.act()
 			h.check()
 			h.Pass(pick(h, 0, 0, 100*time.Millisecond, time.Second, 3*time.Second, 10*time.Second, 30*time.Second, 90*time.Second))
+			h.checkNoOrderIsInvitedTwice()
 			h.check()
 		}
 		h.calmDown()
@@ -167,6 +174,9 @@ func (h *history) drawWorld() world.Options {
 	}
 	if h.oneIn(4) {
 		cloud.Quota.PrimaryStorageGB = 8*(cluster.Workers+cluster.ControlNodes+cluster.EtcdNodes+cluster.ExternalNodes) + h.dice.IntN(30)
+	}
+	if h.oneIn(12) {
+		cluster.NodeName = func(vm string) string { return strings.ToLower(vm) + ".cs2cloud.internal" }
 	}
 	h.drawShortage(&cloud, cluster)
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)

@@ -48,7 +48,7 @@ func TestRequestsAreAnsweredAtOnceWhileCloudStackHangs(t *testing.T) {
 		s.must(s.p.Remove(s.node(0)))
 		s.must(s.p.Retract(1))
 		s.must(s.p.Refresh())
-		s.wantGroup(2, 3, 8)
+		s.wantGroup(2, 3, 3)
 		if took := time.Since(began); took > 0 {
 			s.t.Errorf("the calls waited %s of virtual time", took)
 		}

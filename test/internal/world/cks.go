@@ -17,15 +17,19 @@ import (
 
 func (k *Kube) Register(_ context.Context, vm sim.VM) error {
 	cpus, memory := strconv.Itoa(vm.Offering.CPUs), vm.Offering.MemoryMB
-	k.AddNode(provider.Node{
-		Name: vm.NodeName, ControlPlane: vm.Role == sim.Control, Protected: vm.Role == sim.Control,
+	node := provider.Node{
+		Name: vm.NodeName, CreatedAt: time.Now(), ControlPlane: vm.Role == sim.Control, Protected: vm.Role == sim.Control,
 		Labels: map[string]string{"kubernetes.io/hostname": vm.NodeName, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
 		Resources: []provider.Resource{
 			{Name: "cpu", Capacity: cpus, Allocatable: cpus},
 			{Name: "memory", Capacity: fmt.Sprint(memory, "Mi"), Allocatable: fmt.Sprint(memory-100, "Mi")},
 			{Name: "pods", Capacity: "110", Allocatable: "110"},
 		},
-	})
+	}
+	if k.OnRegister != nil {
+		k.OnRegister(&node)
+	}
+	k.AddNode(node)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -14,6 +15,8 @@ import (
 type Kube struct {
 	// BeforeDelete, if set, sees each Node as it goes. It must not call the Kube.
 	BeforeDelete func(provider.Node)
+	// OnRegister, if set, changes each Node that a kubelet registers.
+	OnRegister func(*provider.Node)
 
 	mu sync.Mutex
 	// nodes is sorted by name. Once it is shared with a connection, a change
@@ -108,7 +111,10 @@ func (k *Kube) edit(name string, edit func(*provider.Node)) error {
 			return notFoundError(name)
 		}
 		k.ownNodes()
-		edit(&k.nodes[i])
+		wasReady := k.nodes[i].Ready
+		if edit(&k.nodes[i]); k.nodes[i].Ready != wasReady {
+			k.nodes[i].ReadySince = time.Now()
+		}
 		k.reap(k.nodes[i])
 		return nil
 	})
