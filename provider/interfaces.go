@@ -9,7 +9,9 @@ import (
 
 // Cloud is the part of CloudStack that the provider uses. If it also has
 // the Version method of cloudstack.Client, the jobs that a release is known to
-// fail are not sent; otherwise the first failure shows them.
+// fail are not sent; otherwise the first failure shows them. With the client's
+// four firewall methods, no job is sent that a rule would fail, and the SSH rule
+// is put back after each.
 type Cloud interface {
 	// Now is the server's clock, by which calls expire.
 	Now() time.Time

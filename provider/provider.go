@@ -26,9 +26,10 @@ func New(cfg Config, cloud Cloud, kube Kubernetes, observer Observer, log *slog.
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
+	firewall, _ := cloud.(controller.FirewallWriter)
 	return &Provider{controller.New(cfg, controller.Ports{
 		Cloud: cloud, Kube: kube, Reporter: kube, Observer: observer, Log: log,
-		Writers: controller.Writers{Cloud: cloud, Pods: kube, Nodes: kube, Journal: kube},
+		Writers: controller.Writers{Cloud: cloud, Firewall: firewall, Pods: kube, Nodes: kube, Journal: kube},
 	})}, nil
 }
 

@@ -22,13 +22,14 @@ const (
 // Controller runs three loops: one follows the Nodes, one talks to CloudStack,
 // and one writes to Kubernetes.
 type Controller struct {
-	kube     KubeReader
-	seen     *observations
-	store    *store
-	lister   *lister
-	executor *executor
-	marker   *marker
-	reporter *reporter
+	kube        KubeReader
+	seen        *observations
+	store       *store
+	lister      *lister
+	precautions *precautions
+	executor    *executor
+	marker      *marker
+	reporter    *reporter
 
 	cloudTick, kubeTick moment
 }
@@ -44,12 +45,16 @@ func New(cfg plan.Config, ports Ports) *Controller {
 	report := &reporter{sink: ports.Reporter, observer: ports.Observer, log: log, seen: seen, startedAt: now}
 	store := newStore(ports.Writers.Journal, seen, report, log)
 	list := &lister{cloud: ports.Cloud, seen: seen, log: log, clusterID: cfg.ClusterID}
+	precautions := &precautions{cloud: ports.Cloud, seen: seen, log: log}
+	if ports.Writers.Firewall != nil {
+		precautions.firewall, _ = ports.Cloud.(FirewallReader)
+	}
 	c := &Controller{
-		kube: ports.Kube, seen: seen, store: store, lister: list, reporter: report,
+		kube: ports.Kube, seen: seen, store: store, lister: list, precautions: precautions, reporter: report,
 		executor: &executor{
 			cloud: ports.Cloud, seen: seen, store: store, log: log,
-			reader: reader{cloud: ports.Cloud, kube: ports.Kube, lister: list, seen: seen, log: log},
-			writer: writer{cloud: ports.Writers.Cloud, pods: ports.Writers.Pods, reporter: report},
+			reader: reader{cloud: ports.Cloud, kube: ports.Kube, lister: list, precautions: precautions, seen: seen, log: log},
+			writer: writer{cloud: ports.Writers.Cloud, firewall: ports.Writers.Firewall, pods: ports.Writers.Pods, reporter: report},
 		},
 		marker: &marker{
 			nodes: ports.Writers.Nodes, kube: ports.Kube, seen: seen, store: store, reporter: report, log: log,
@@ -95,6 +100,7 @@ func (c *Controller) talkToCloud(ctx context.Context) time.Duration {
 		wake = c.executor.advance(ctx, v)
 		if v.Journal.Run == nil {
 			c.lister.readWorkerOffering(ctx)
+			c.precautions.look(ctx)
 		}
 	}
 	return time.Until(earlier(wake, c.lister.due()))

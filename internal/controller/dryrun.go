@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
@@ -13,13 +14,18 @@ import (
 type dryRun struct{}
 
 func dryRunWriters() Writers {
-	return Writers{Cloud: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}}
+	return Writers{Cloud: dryRun{}, Firewall: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}}
 }
 
 var errDryRun = errors.New("not done: this is a dry run")
 
 func (dryRun) Scale(context.Context, cloudstack.ScaleRequest) error { return errDryRun }
 func (dryRun) ForceDelete(context.Context, inventory.Pod) error     { return errDryRun }
+
+func (dryRun) CreateFirewallRule(context.Context, cloudstack.FirewallRule, time.Time) error {
+	return errDryRun
+}
+func (dryRun) DeleteFirewallRule(context.Context, string, time.Time) error { return errDryRun }
 
 func (dryRun) SetProviderID(context.Context, inventory.Node, string) error { return nil }
 func (dryRun) HandBack(context.Context, inventory.Node, bool) error        { return nil }

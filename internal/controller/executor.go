@@ -168,6 +168,7 @@ func (e *executor) setObstacle(err error) {
 // writer makes the writes that steps ask for.
 type writer struct {
 	cloud    CloudWriter
+	firewall FirewallWriter
 	pods     PodWriter
 	reporter *reporter
 	// evicter may be nil.
@@ -178,6 +179,10 @@ func (w writer) write(ctx context.Context, write plan.Write) error {
 	switch write := write.(type) {
 	case plan.Scale:
 		return w.cloud.Scale(ctx, write.Request)
+	case plan.CreateRule:
+		return w.firewall.CreateFirewallRule(ctx, write.Rule, write.Expires)
+	case plan.DeleteRule:
+		return w.firewall.DeleteFirewallRule(ctx, write.ID, write.Expires)
 	case plan.ForceDelete:
 		return w.forceDelete(ctx, write)
 	case plan.Evict:

@@ -49,7 +49,7 @@ func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Even
 	var events []plan.Event
 	for kind, last := range f.last {
 		isGate := last.Reason == reasonGateShut
-		hidden := !isGate && v.Prompted() || isGate && v.Journal.Run != nil && diagnose.RuleFor(kind).HiddenBy(plan.WorkOf(v.Journal.Run))
+		hidden := !isGate && v.Prompted() || isGate && v.Journal.Job() != nil && diagnose.RuleFor(kind).HiddenBy(plan.WorkOf(v.Journal.Run))
 		if _, lasts := present[kind]; lasts || hidden {
 			continue
 		}

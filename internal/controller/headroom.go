@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -76,11 +77,13 @@ func isDenial(err error) bool {
 type machines struct {
 	worker   cloudstack.Machine
 	controls []cloudstack.Machine
+	// backedUp are those of the workers asked about that have a backup offering.
+	backedUp []string
 	err      error
 }
 
-func readMachines(ctx context.Context, cloud CloudReader, inv *inventory.Inventory) machines {
-	var ids []string
+func readMachines(ctx context.Context, cloud CloudReader, inv *inventory.Inventory, workers ...string) machines {
+	ids := slices.Clone(workers)
 	for _, vm := range inv.Controls {
 		ids = append(ids, vm.ID)
 	}
@@ -91,12 +94,16 @@ func readMachines(ctx context.Context, cloud CloudReader, inv *inventory.Invento
 	if len(ids) == 0 {
 		return machines{}
 	}
-	list, err := cloud.Machines(ctx, inv.Cluster, ids)
+	list, err := cloud.Machines(ctx, inv.Cluster, slices.Compact(slices.Sorted(slices.Values(ids))))
 	m := machines{err: err}
 	for _, machine := range list {
+		asked := slices.Contains(workers, machine.ID)
+		if asked && machine.BackedUp {
+			m.backedUp = append(m.backedUp, machine.ID)
+		}
 		if sample != nil && machine.ID == sample.VM.ID {
 			m.worker = machine
-		} else {
+		} else if !asked {
 			m.controls = append(m.controls, machine)
 		}
 	}

@@ -73,14 +73,14 @@ func (l *lister) list(ctx context.Context, jobEnded bool) error {
 	l.clusterID, l.failures = cluster.ID, 0
 
 	l.seen.change(func(o *plan.Observed) {
-		if o.Inventory == nil || o.Inventory.Cluster.State != cluster.State || o.Journal.Run != nil {
+		if o.Inventory == nil || o.Inventory.Cluster.State != cluster.State || o.Journal.Job() != nil {
 			o.StateSince = sentAt
 		}
 		if o.PromptedAt.Equal(before.PromptedAt) {
 			o.PromptedAt = time.Time{}
 		}
 		o.Inventory, o.ListedAt, o.ListErr = inventory.New(cluster, o.Nodes), sentAt, nil
-		ownState := o.Journal.Run != nil && !jobEnded
+		ownState := o.Journal.Job() != nil && !jobEnded
 		if cluster.State != inventory.StateRunning && !ownState && time.Since(o.StateSince) < unsettledFor {
 			interval = min(interval, unsettledInterval)
 		}
@@ -104,8 +104,10 @@ func (l *lister) fetch(ctx context.Context, nodes []inventory.Node) (cloudstack.
 // readRelease asks for CloudStack's release, now and then, while a gate turns on it.
 func (l *lister) readRelease(ctx context.Context, inv *inventory.Inventory) {
 	cloud, readable := l.cloud.(ReleaseReader)
-	known := l.seen.view().Release
-	if !readable || time.Now().Before(l.releaseAt) || !diagnose.NeedsRelease(diagnose.PlatformOf(inv, known)) {
+	v := l.seen.view()
+	platform := diagnose.PlatformOf(inv, v.Release)
+	platform.Firewall = v.Firewall
+	if !readable || time.Now().Before(l.releaseAt) || !diagnose.NeedsRelease(platform) {
 		return
 	}
 	bounded, cancel := context.WithTimeout(ctx, releaseTimeout)
@@ -119,7 +121,7 @@ func (l *lister) readRelease(ctx context.Context, inv *inventory.Inventory) {
 	}
 	l.releaseAt, l.releaseFailures = time.Now().Add(releaseInterval), 0
 	// A release that can no longer be read is forgotten, or its gate would outlast an upgrade.
-	if release := diagnose.ParseRelease(name); release != known {
+	if release := diagnose.ParseRelease(name); release != v.Release {
 		l.seen.change(func(o *plan.Observed) { o.Release = release })
 	}
 }

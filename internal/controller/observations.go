@@ -64,7 +64,7 @@ func (seen *observations) setNodes(nodes []inventory.Node, err error) {
 		}
 		if before := o.Inventory; before != nil {
 			o.Inventory = inventory.New(before.Cluster, o.Nodes)
-			if suggestsListing(before, o.Inventory, o.Journal.Run != nil) {
+			if suggestsListing(before, o.Inventory, o.Journal.Job() != nil) {
 				o.PromptedAt = time.Now()
 			}
 		}

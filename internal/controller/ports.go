@@ -33,6 +33,18 @@ type ReleaseReader interface {
 	Version(ctx context.Context) (string, error)
 }
 
+// FirewallReader is a CloudReader's optional way to see the rules that fail a job.
+type FirewallReader interface {
+	FirewallRules(ctx context.Context, c cloudstack.Cluster) ([]cloudstack.FirewallRule, error)
+	PortForwards(ctx context.Context, c cloudstack.Cluster) ([]cloudstack.PortForward, error)
+}
+
+// FirewallWriter is held by the executor alone.
+type FirewallWriter interface {
+	CreateFirewallRule(ctx context.Context, r cloudstack.FirewallRule, expires time.Time) error
+	DeleteFirewallRule(ctx context.Context, id string, expires time.Time) error
+}
+
 // CloudWriter is held by the executor alone.
 type CloudWriter interface {
 	Scale(ctx context.Context, r cloudstack.ScaleRequest) error
@@ -81,10 +93,12 @@ type Observer interface {
 
 // Writers are all that a dry run must not reach.
 type Writers struct {
-	Cloud   CloudWriter
-	Pods    PodWriter
-	Nodes   NodeWriter
-	Journal JournalStore
+	Cloud CloudWriter
+	// Firewall may be nil, and then the rules are not read either.
+	Firewall FirewallWriter
+	Pods     PodWriter
+	Nodes    NodeWriter
+	Journal  JournalStore
 }
 
 // Ports is the world outside.

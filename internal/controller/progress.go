@@ -75,7 +75,7 @@ func (p *progress) wrote(ctx context.Context, log *logger, write plan.Write, fir
 	case write.JobID() == "":
 		p.result, p.nextAt = &plan.Result{}, time.Now()
 		if err != nil {
-			p.result.Failure = err.Error()
+			p.result.Failure, p.result.Denied = err.Error(), isDenial(err)
 		}
 	case err == nil:
 		p.taken = true

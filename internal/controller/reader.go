@@ -1,10 +1,14 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
@@ -17,13 +21,13 @@ const inspectionTime = plan.CallLife / 4
 
 // reader fetches what a step needs.
 type reader struct {
-	cloud  CloudReader
-	kube   KubeReader
-	lister *lister
-	seen   *observations
-	log    *logger
-
-	siblings *siblings
+	cloud       CloudReader
+	kube        KubeReader
+	lister      *lister
+	precautions *precautions
+	seen        *observations
+	log         *logger
+	siblings    *siblings
 }
 
 // read lists the cluster after the other CloudStack reads, so that the size in
@@ -35,18 +39,34 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 		err error
 	)
 	v := rd.seen.view()
-	if wanted := needs(v.State); wanted.Headroom {
-		r.Headroom, m = rd.readRoom(ctx, v)
-	} else if wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
-		m = readMachines(ctx, rd.cloud, v.Inventory)
+	wanted := needs(v.State)
+	var firewall errgroup.Group
+	if wanted.Firewall {
+		firewall.Go(func() (err error) {
+			r.FirewallHidden, err = rd.precautions.readFirewall(ctx)
+			return err
+		})
 	}
+	var backupsErr error
+	if wanted.Headroom {
+		r.Headroom, m = rd.readRoom(ctx, v)
+	} else if len(wanted.Drains) > 0 || wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
+		m = readMachines(ctx, rd.cloud, v.Inventory, wanted.Drains...)
+		backupsErr = rd.precautions.noteBackups(wanted.Drains, m)
+	}
+	if err := cmp.Or(firewall.Wait(), backupsErr); err != nil {
+		return plan.Reading{}, err
+	}
+	// A removal that arrives meanwhile has had no look at its backups, and goes with a later job.
+	checked := wanted.Drains
 	if err := rd.lister.list(ctx, jobEnded); err != nil {
 		return plan.Reading{}, err
 	}
 	r.Expires = rd.cloud.Now().Add(plan.CallLife).UTC().Truncate(time.Second)
 
 	v = rd.seen.view()
-	wanted := needs(v.State)
+	wanted = needs(v.State)
+	wanted.Drains = slices.DeleteFunc(slices.Clone(wanted.Drains), func(vm string) bool { return !slices.Contains(checked, vm) })
 	if wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
 		if m.err != nil {
 			return plan.Reading{}, fmt.Errorf("reading the control nodes' offering: %w", m.err)

@@ -14,12 +14,15 @@ const (
 	NoDefaultOffering Kind = "no-default-offering"
 	ExternalFirewall  Kind = "external-firewall"
 	OldDrainFlag      Kind = "old-drain-flag"
+	PortlessRule      Kind = "portless-rule"
+	NeedsSSHRule      Kind = "needs-ssh-rule"
 )
 
 // Platform is what decides which defects a cluster meets.
 type Platform struct {
-	Cluster cloudstack.Cluster
-	Release Release
+	Cluster  cloudstack.Cluster
+	Release  Release
+	Firewall Firewall
 	// KubernetesMinor is the 31 of 1.31, or zero if it is not known.
 	KubernetesMinor int
 }
@@ -27,6 +30,12 @@ type Platform struct {
 // PlatformOf takes the version of Kubernetes from an inventory.
 func PlatformOf(inv *inventory.Inventory, release Release) Platform {
 	return Platform{Cluster: inv.Cluster, Release: release, KubernetesMinor: inv.KubernetesMinor}
+}
+
+func (f *Facts) platform() Platform {
+	p := PlatformOf(f.Inventory, f.Release)
+	p.Firewall = f.Firewall
+	return p
 }
 
 // Presence says whether a cluster meets a defect.
@@ -50,7 +59,10 @@ type Defect struct {
 	// defect, and no release is known to have fixed it.
 	Exposed bool
 
-	presence func(Platform) Presence
+	// ofFirewall says that the defect needs a certain rule, or the lack of one, and
+	// so is left to the gate that can name it.
+	ofFirewall bool
+	presence   func(Platform) Presence
 	// lets is the work that the defect spares.
 	lets []Work
 	// explains says that a failed job looks just as this defect would make it look.
@@ -107,7 +119,51 @@ var defects = []Defect{
 			return strings.Contains(j.Text, drainFailed) && !j.Drained && !strings.Contains(j.Text, `KubernetesCluster {"`)
 		},
 	},
+	{
+		Kind: PortlessRule, ofFirewall: true,
+		Cause:  "every CloudStack but 4.20.3 throws an exception at such a rule, which leaves the cluster stuck in Scaling",
+		Advice: "delete the rule, or make it again with a range of ports",
+		presence: func(p Platform) Presence {
+			if r := p.Firewall.search(p); r != nil && r.StartPort == 0 {
+				return portlessRuleThrows(p)
+			}
+			return Absent
+		},
+	},
+	{
+		Kind: NeedsSSHRule, ofFirewall: true,
+		Cause:  "up to CloudStack 4.20.2, and on 4.21.0 and 4.22.0, a job that finds none ends in Alert",
+		Advice: "add a TCP rule that starts at that port",
+		presence: func(p Platform) Presence {
+			switch {
+			case len(p.Firewall.Rules) == 0 || p.Firewall.search(p) != nil:
+				return Absent
+			case !p.Release.Known():
+				return Possible
+			case p.Release.before(4, 20, 3), p.Cluster.PerRole && p.Release.before(4, 22, 1):
+				return Present
+			}
+			return Absent
+		},
+	},
 }
+
+// portlessRuleThrows is about any protocol before 4.21, and about TCP since.
+func portlessRuleThrows(p Platform) Presence {
+	switch {
+	case p.Cluster.PerRole && (!p.Release.Known() || p.Release.before(4, 24, 0)), p.Release.Known() && p.Release.before(4, 20, 3):
+		return Present
+	case p.Cluster.PerRole || !p.Release.Known():
+		return Possible
+	}
+	return Absent
+}
+
+func lookUp(kind Kind) Defect {
+	return defects[slices.IndexFunc(defects, func(d Defect) bool { return d.Kind == kind })]
+}
+
+func (d Defect) explanation() string { return d.Cause + "; " + d.Advice }
 
 // Defects lists every known defect.
 func Defects() []Defect { return slices.Clone(defects) }
@@ -121,7 +177,7 @@ func (d Defect) Spares(work Work) bool { return !d.Dooms || slices.Contains(d.le
 // NeedsRelease says that reading the release, perhaps again, could shut or open
 // a gate. Most listings rule that out, and save the call.
 func NeedsRelease(p Platform) bool {
-	return slices.ContainsFunc(defects, func(d Defect) bool { return d.Dooms && d.On(p) != Absent })
+	return slices.ContainsFunc(defects, func(d Defect) bool { return (d.Dooms || d.ofFirewall) && d.On(p) != Absent })
 }
 
 // suspectFor is how long a failure is believed to show a defect that the
@@ -153,7 +209,7 @@ func defectGates() []GateRule {
 	var rules []GateRule
 	for _, d := range defects {
 		if d.Dooms {
-			rules = append(rules, GateRule{Kind: d.Kind, lets: d.lets, detect: d.detect, Manual: "Jobs fail"})
+			rules = append(rules, GateRule{Kind: d.Kind, lets: append(slices.Clone(d.lets), Narrowing), detect: d.detect, Manual: "Jobs fail"})
 		}
 	}
 	return rules

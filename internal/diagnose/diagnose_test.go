@@ -3,6 +3,7 @@ package diagnose
 import (
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +35,16 @@ func factsAfter(spoil func(*world)) *Facts {
 	return &w.Facts
 }
 
+// open makes TCP rules that are open to all, oldest first, from pairs of ports.
+func open(ports ...int) (w Firewall) {
+	for pair := range slices.Chunk(ports, 2) {
+		w.Rules = append(w.Rules, cloudstack.FirewallRule{
+			ID: strconv.Itoa(pair[0]), Protocol: "tcp", State: "Active", StartPort: pair[0], EndPort: pair[1], Sources: []string{anywhere},
+		})
+	}
+	return w
+}
+
 func kindsOf(shut Gates) (kinds []Kind) {
 	for _, fault := range shut {
 		kinds = append(kinds, fault.Kind)
@@ -59,7 +70,14 @@ func TestEachGateShutsOnItsFaultAndHoldsUnknownWork(t *testing.T) {
 		NoDefaultOffering: func(w *world) {
 			w.cluster.PerRole, w.cluster.OfferingID, w.Release = true, "", ParseRelease("4.22.1.0")
 		},
-		OldDrainFlag:   func(w *world) { w.Release = ParseRelease("4.20.0.0") },
+		OldDrainFlag: func(w *world) { w.Release = ParseRelease("4.20.0.0") },
+		FirewallRule: func(w *world) {
+			w.cluster.PerRole, w.cluster.EtcdNodes, w.cluster.Size, w.nodes = true, 1, 1, w.nodes[:2]
+			w.cluster.VMs[2].Etcd, w.Firewall = true, open(50000, 50000, 2222, 2223)
+		},
+		SSHPorts:       func(w *world) { w.Firewall = open(2222, 2224, 2225, 2300) },
+		SSHClosed:      func(w *world) { w.Firewall = open(6443, 6443) },
+		SSHLeftOpen:    func(w *world) { w.NarrowingFailure = "no reply" },
 		RemovalBackoff: func(w *world) { w.RemovalBackoffUntil = now.Add(time.Second) },
 	}
 	if shut := ShutGates(factsAfter(func(*world) {})); len(shut) > 0 {

@@ -21,7 +21,7 @@ const (
 // hints explain the failures whose text hides the cause.
 var hints = []struct{ fragment, hint string }{
 	{vmNotProvisioned, "an account, project or domain limit was reached, or no host has room"},
-	{networkRulesFailed, "look for a firewall or port-forwarding rule of your own on ports 2222 and up"},
+	{networkRulesFailed, "look for a firewall rule of your own on ports 2222 and up"},
 	{drainFailed, "CKS's kubectl drain failed; it always does with Kubernetes 1.31+ on CloudStack before 4.19.2, and on 4.20.0"},
 	{badCredentials, "if listings work, this clock is behind CloudStack's by more than the minute for which a scale call is valid"},
 	{offeringNotFound, "this CloudStack cannot resize a cluster that has only per-role offerings"},

@@ -16,7 +16,10 @@ import (
 type Facts struct {
 	Inventory *inventory.Inventory
 	Release   Release
-	Now       time.Time
+	Firewall  Firewall
+	// BackedUp are the worker VMs known to have a backup offering.
+	BackedUp []string
+	Now      time.Time
 
 	// ListedAt is when the listing was asked for, and ListErr why the last
 	// attempt at a newer one failed.
@@ -40,6 +43,8 @@ type Facts struct {
 	Leaving             []string
 	FailedJobs          []FailedJob
 	RemovalBackoffUntil time.Time
+	// NarrowingFailure is why the SSH rule that our job opened is still there.
+	NarrowingFailure string
 	// JournalUnusable is why the journal must be neither acted on nor written;
 	// JournalUnwritable, why the last write failed.
 	JournalUnusable, JournalUnwritable error
@@ -56,6 +61,8 @@ type Work string
 const (
 	Growth  Work = "growth"
 	Removal Work = "removal"
+	// Narrowing puts back the SSH rule after a job. It touches no VM.
+	Narrowing Work = "narrowing"
 )
 
 // Kind identifies a kind of fault.

@@ -16,6 +16,10 @@ const (
 	MissingVMs     Kind = "missing-vms"
 	StoppedVM      Kind = "stopped-vm"
 	ReadyCount     Kind = "ready-count"
+	FirewallRule   Kind = "firewall-rule"
+	SSHPorts       Kind = "ssh-ports"
+	SSHClosed      Kind = "ssh-closed"
+	SSHLeftOpen    Kind = "ssh-left-open"
 	RemovalBackoff Kind = "removal-backoff"
 )
 
@@ -44,18 +48,22 @@ var gates = slices.Concat([]GateRule{
 	{Kind: Journal, detect: badJournal, Manual: "The journal is unusable"},
 	{Kind: Paused, detect: paused, Benign: true},
 	{Kind: DryRun, detect: dryRun, Benign: true, lets: []Work{Growth}},
-	{Kind: NoLimits, detect: noLimits},
+	{Kind: NoLimits, detect: noLimits, lets: []Work{Narrowing}},
 	{Kind: StaleListing, detect: staleListing, Manual: "CloudStack cannot be reached"},
 	{Kind: Stuck, detect: stuck, OfState: true},
 	{Kind: WrongCluster, detect: wrongCluster, atRest: true},
 	{Kind: Unmanaged, detect: unmanaged, atRest: true, OfState: true},
-	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true},
-	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true},
-	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true},
-	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal}},
-	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal}, Manual: "A Node matches no VM"},
+	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true, lets: []Work{Narrowing}},
+	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true, lets: []Work{Narrowing}},
+	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true, lets: []Work{Narrowing}},
+	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal, Narrowing}},
+	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal, Narrowing}, Manual: "A Node matches no VM"},
+	{Kind: FirewallRule, detect: doomingRule, lets: []Work{Narrowing}, Manual: firewallManual},
+	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal, Narrowing}, Manual: firewallManual},
+	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth, Narrowing}, Manual: firewallManual},
+	{Kind: SSHLeftOpen, detect: sshLeftOpen, lets: []Work{Narrowing}, Manual: firewallManual},
 }, defectGates(), []GateRule{
-	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
+	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth, Narrowing}, Manual: "Jobs fail"},
 })
 
 // GateRules lists every gate.

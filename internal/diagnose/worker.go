@@ -38,9 +38,14 @@ func Stray(f *Facts, w *inventory.Worker) bool {
 	return AtRest(f.Inventory.Cluster.State) || f.OwnJob != "" || stuck(f) != nil
 }
 
-// Unremovable says what about the worker itself would fail its removal, or "".
-func Unremovable(w *inventory.Worker) string {
-	if w.Node != nil && w.Node.Name != strings.ToLower(w.VM.Name) {
+// Unremovable says what about the worker itself forbids its removal, or "".
+func Unremovable(w *inventory.Worker, backedUp []string) string {
+	switch {
+	case w.VM.DeleteProtected:
+		return "its VM has delete protection"
+	case slices.Contains(backedUp, w.VM.ID):
+		return "its VM has a backup offering, and CKS would be stuck in Scaling if it tried to destroy a VM with backups"
+	case w.Node != nil && w.Node.Name != strings.ToLower(w.VM.Name):
 		return "CKS drains by the VM's name, " + w.VM.Name + ", and the Node has another"
 	}
 	return ""
@@ -76,7 +81,7 @@ func ForeseeDrain(f *Facts, vmID string, in inventory.Inspection) Drain {
 	if in.Node == nil || in.Node.UID != w.Node.UID {
 		return Drain{Blocked: "its Node is gone, and CKS cannot remove a VM without draining its Node"}
 	}
-	d := Drain{Untainted: !in.Node.Tainted, Blocked: Unremovable(w)}
+	d := Drain{Untainted: !in.Node.Tainted, Blocked: Unremovable(w, f.BackedUp)}
 	if inventory.ProtectedByOthers(in.Node) {
 		d.Blocked = "someone has annotated it with scale-down-disabled"
 	}

@@ -54,6 +54,7 @@ func checks() []check {
 		{"quota", "CKS", checkQuota},
 		{"dashboard", "CKS", checkDashboard},
 		{"versions", "CKS", checkVersions},
+		{"firewall", "CKS", checkFirewall},
 		{"provider", "Provider", checkProvider},
 		{"provider-ids", "Provider", checkProviderIDs},
 		{"gates", "Provider", checkGates},

@@ -20,7 +20,7 @@ type probe struct {
 }
 
 func (c cloud) probes() []probe {
-	machines := probe{severity: warn, loss: "a worker's size is unknown, and under a quota only one is added per job"}
+	machines := probe{severity: warn, loss: "a worker's size and backups are unknown: under a quota only one is added per job, and one with backups is not kept"}
 	if diagnose.NeedsControlOffering(c.cluster) {
 		machines = probe{severity: fail, loss: "the control nodes' offering is unknown, and without it no job is sent"}
 	}

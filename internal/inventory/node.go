@@ -1,6 +1,9 @@
 package inventory
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Node is what the provider needs to know of a Kubernetes Node.
 type Node struct {
@@ -29,6 +32,14 @@ type Node struct {
 
 // ProtectedByOthers says that the Node's protection is not ours.
 func ProtectedByOthers(n *Node) bool { return n.Protected && n.Kept == "" }
+
+// candidateTaint marks a Node that cluster-autoscaler will drain if it stays unneeded.
+const candidateTaint = "DeletionCandidateOfClusterAutoscaler"
+
+// Unneeded says that cluster-autoscaler has its eye on the Node.
+func Unneeded(n *Node) bool {
+	return slices.ContainsFunc(n.Taints, func(t Taint) bool { return t.Key == candidateTaint })
+}
 
 // Taint is a Node's taint.
 type Taint struct {

@@ -11,8 +11,9 @@ import (
 )
 
 // Format 1 can hold no run but a growth or a removal whose scale call is being
-// sent. Format 2 adds the run's step, and allows any kind. A release refuses a
-// format newer than its own, so 2 is written only while 1 cannot say it all.
+// sent. Format 2 adds the run's step and the SSH rule, and allows any kind. A
+// release refuses a format newer than its own, so 2 is written only while 1
+// cannot say it all.
 const (
 	firstFormat  = 1
 	latestFormat = 2
@@ -33,11 +34,12 @@ type document struct {
 // Encode writes the journal in the oldest format that can hold it.
 func Encode(j Journal) (string, error) {
 	d := document{Format: firstFormat, Journal: j}
-	if j.Run != nil && fitsFirstFormat(j.Run) {
+	switch {
+	case j.SSHRule != nil, j.Run != nil && !fitsFirstFormat(j.Run):
+		d.Format = latestFormat
+	case j.Run != nil:
 		run := *j.Run
 		run.Step, d.Run = "", &run
-	} else if j.Run != nil {
-		d.Format = latestFormat
 	}
 	data, err := json.Marshal(d)
 	return string(data), err
@@ -67,6 +69,9 @@ func Parse(data string) (Journal, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&d); err != nil {
 		return Journal{}, fmt.Errorf("it does not fit format version %d: %w", head.Format, err)
+	}
+	if d.Format == firstFormat && d.SSHRule != nil {
+		return Journal{}, errors.New("it does not fit format version 1, which has no SSH rule")
 	}
 	if d.Run == nil {
 		return d.Journal, nil

@@ -23,6 +23,8 @@ type Journal struct {
 	Owed    int     `json:"owed,omitempty"`
 	Backoff Backoff `json:"removalBackoff,omitzero"`
 	SizeCap SizeCap `json:"sizeCap,omitzero"`
+	// SSHRule is set from before a job that opens SSH to all until that is undone.
+	SSHRule *SSHRule `json:"sshRule,omitempty"`
 	// Outcomes are the last jobs, newest first.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
 }
@@ -66,6 +68,9 @@ const (
 	Grow   Kind = "grow"
 	Remove Kind = "remove"
 )
+
+// Narrow puts the SSH rule back as it was before a job.
+const Narrow Kind = "narrow"
 
 // Step names a step of a procedure.
 type Step string
@@ -135,6 +140,16 @@ type SizeCap struct {
 	Until time.Time `json:"until"`
 }
 
+// SSHRule is how the SSH rule is to be put back. Copies of a journal share it, so
+// it is replaced and never changed.
+type SSHRule struct {
+	// Sources are the networks that it let in. There are none if there was no rule.
+	Sources []string `json:"sources,omitempty"`
+	// Error is why the last attempt failed.
+	Error   string    `json:"error,omitempty"`
+	RetryAt time.Time `json:"retryAt,omitzero"`
+}
+
 // Outcome is a job that has ended.
 type Outcome struct {
 	ID        string    `json:"id"`
@@ -158,6 +173,14 @@ func (j *Journal) Clone() Journal {
 	c.Removals = slices.Clone(j.Removals)
 	c.HandBacks = slices.Clone(j.HandBacks)
 	return c
+}
+
+// Job returns the run in flight if that adds or removes workers, or else nil.
+func (j *Journal) Job() *Run {
+	if j.Run == nil || j.Run.Workers() == 0 {
+		return nil
+	}
+	return j.Run
 }
 
 // LastRunID changes whenever any provider starts a procedure that sends a job.

@@ -14,6 +14,8 @@ import (
 type Needs struct {
 	Headroom        bool
 	ControlOffering bool
+	// Firewall has the rules read into the State.
+	Firewall bool
 	// Drains are the worker VMs to inspect. Those that time does not allow are left out.
 	Drains []string
 }
@@ -25,6 +27,8 @@ type Reading struct {
 	Headroom diagnose.Headroom
 	// ControlOffering is empty on a server that needs none.
 	ControlOffering string
+	// FirewallHidden says that the keys may not read the rules.
+	FirewallHidden bool
 	// Drains is by VM id.
 	Drains map[string]diagnose.Drain
 	// Result is set for Finish.
@@ -37,6 +41,8 @@ type Result struct {
 	Failure string
 	// Refused says that CloudStack turned down our only attempt to send it.
 	Refused bool
+	// Denied says that the role does not allow the write.
+	Denied bool
 	// Unreadable says that its job cannot be polled, and so may still run.
 	Unreadable bool
 }
@@ -69,6 +75,22 @@ func (w ForceDelete) Event(n int) Event {
 		Message: fmt.Sprintf("force-deleted %s on dead Node %s", phrase.Count(n, "Terminating pod"), w.Node),
 	}
 }
+
+// CreateRule adds a firewall rule. Its end shows in the rules, so it has no job to poll.
+type CreateRule struct {
+	Rule    cloudstack.FirewallRule
+	Expires time.Time
+}
+
+func (CreateRule) JobID() string { return "" }
+
+// DeleteRule deletes a firewall rule.
+type DeleteRule struct {
+	ID      string
+	Expires time.Time
+}
+
+func (DeleteRule) JobID() string { return "" }
 
 // Wait changes nothing.
 type Wait struct{}

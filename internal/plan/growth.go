@@ -42,7 +42,7 @@ var growth = Procedure{
 	kind:    journal.Grow,
 	work:    diagnose.Growth,
 	due:     func(s *State) (time.Time, bool) { return s.Now, len(s.Journal.Unordered()) > 0 },
-	needs:   func(*State) Needs { return Needs{Headroom: true, ControlOffering: true} },
+	needs:   func(*State) Needs { return Needs{Headroom: true, ControlOffering: true, Firewall: true} },
 	arrange: arrangeGrowth,
 	steps: []step{scaleJob{
 		describe: describeGrowth,
@@ -81,7 +81,7 @@ func arrangeGrowth(s *State, run *journal.Run, r Reading) bool {
 		return false
 	}
 	// size is absolute, and anything below CKS's record removes the newest VMs.
-	run.Size = run.FromSize + min(len(wanted), batchLimit(s, r.Headroom))
+	run.Size = run.FromSize + min(len(wanted), batchLimit(s, r.Headroom), diagnose.PortRoom(s.Inventory.Cluster, s.Firewall))
 	for _, w := range s.Inventory.Workers {
 		run.Before = append(run.Before, w.VM.ID)
 	}

@@ -107,7 +107,7 @@ func KeptBecause(s *State, w *inventory.Worker, minimumLowered bool) diagnose.Fa
 	if h := s.Journal.HandBackOf(w.VM.ID); h != nil && (h.Blocked || !h.Until.IsZero()) {
 		return explainHandBack(s, h)
 	}
-	reason := diagnose.Unremovable(w)
+	reason := diagnose.Unremovable(w, s.BackedUp)
 	if reason == "" && minimumLowered && !replaceable(s, w) {
 		reason = "the minimum is lowered for a dead worker, and this one is healthy"
 	}

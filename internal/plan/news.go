@@ -29,6 +29,8 @@ const (
 	reasonJobStarted       = "ScaleJobStarted"
 	reasonJobSucceeded     = "ScaleJobSucceeded"
 	reasonJobFailed        = "ScaleJobFailed"
+	reasonSSHRuleRestored  = "SSHRuleRestored"
+	reasonSSHRuleOpen      = "SSHRuleLeftOpen"
 	reasonGrowthFailed     = "GrowthFailed"
 	reasonPodsForceDeleted = "PodsForceDeleted"
 	reasonPodEvicted       = "PodEvicted"

@@ -9,9 +9,9 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 )
 
-// procedures is in order of precedence. Removals go first: their pods are
-// already evicted, and they free quota.
-var procedures = []*Procedure{&removal, &growth}
+// procedures is in order of precedence. A job must not meet two SSH rules.
+// Removals go before growth: their pods are already evicted, and they free quota.
+var procedures = []*Procedure{&narrowing, &removal, &growth}
 
 // Procedure is a list of steps. One runs at a time, with its cursor in the journal.
 type Procedure struct {

@@ -50,7 +50,7 @@ func acceptRemoval(s *State, w *inventory.Worker) error {
 	if err := accepting(s); err != nil {
 		return err
 	}
-	reason := diagnose.Unremovable(w)
+	reason := diagnose.Unremovable(w, s.BackedUp)
 	if h := s.Journal.HandBackOf(w.VM.ID); h != nil {
 		reason = explainHandBack(s, h).Reason()
 	}
@@ -108,7 +108,7 @@ func removalDue(s *State) (time.Time, bool) {
 
 // removalNeeds leaves out the removals that must wait. The blocked ones are inspected on their own.
 func removalNeeds(s *State) Needs {
-	needs := Needs{ControlOffering: true}
+	needs := Needs{ControlOffering: true, Firewall: true}
 	if s.Gates().Holding(diagnose.Removal) != nil {
 		return needs
 	}

@@ -32,13 +32,15 @@ func (job scaleJob) step() step {
 	return step{
 		name: journal.Scale,
 		before: func(run *journal.Run) Needs {
-			return Needs{ControlOffering: run.Attempts == 0, Drains: run.Remove}
+			return Needs{ControlOffering: run.Attempts == 0, Firewall: run.Attempts == 0, Drains: run.Remove}
 		},
 		precondition: func(s *State, run *journal.Run, r Reading) bool {
-			return s.Inventory.Cluster.Size == run.FromSize && job.allowed(s, run, r)
+			lastJobUndone := run.Attempts > 0 || s.Journal.SSHRule == nil
+			return lastJobUndone && s.Inventory.Cluster.Size == run.FromSize && job.allowed(s, run, r)
 		},
 		begin: func(s *State, run *journal.Run, r Reading) {
 			run.StartedAt, run.ControlOffering = s.Now, r.ControlOffering
+			noteSSHRule(s)
 			s.News.add(Event{Reason: reasonJobStarted, Message: fmt.Sprintf("job %s is to %s", run.ID, job.describe(s, run))})
 		},
 		action: func(s *State, run *journal.Run, _ Reading) Write {

@@ -41,6 +41,9 @@ type Observed struct {
 	// PromptedAt is when a Node last suggested that the listing is out of date.
 	PromptedAt time.Time
 	Release    diagnose.Release
+	// Firewall and BackedUp are as last read, which is before every job.
+	Firewall diagnose.Firewall
+	BackedUp []string
 	// WorkerOffering is the size of a worker VM, or zero.
 	WorkerOffering cloudstack.Machine
 	// Obstacle is why the last procedure could not be prepared.
@@ -110,7 +113,7 @@ func NewState(o Observed, cfg Config, now time.Time) *State {
 // Facts returns what a diagnosis needs, as the journal is at this moment.
 func (s *State) Facts() *diagnose.Facts {
 	f := &diagnose.Facts{
-		Inventory: s.Inventory, Release: s.Release, Now: s.Now,
+		Inventory: s.Inventory, Release: s.Release, Firewall: s.Firewall, BackedUp: s.BackedUp, Now: s.Now,
 		ListedAt: s.ListedAt, ListErr: s.ListErr, StateSince: s.StateSince, Prompted: s.Prompted(),
 		Incoming: s.Journal.Incoming, RemovalBackoffUntil: s.Journal.Backoff.Until,
 		JournalUnusable: s.UnusableJournal(), JournalUnwritable: s.WriteErr,
@@ -118,8 +121,11 @@ func (s *State) Facts() *diagnose.Facts {
 		GrowAlways: s.Config.GrowAlways, ReplaceDeadWorkers: s.Config.ReplaceDeadWorkers,
 		StaleAfter: s.Config.staleAfter(), JobTimeout: s.Config.JobTimeout,
 	}
-	if run := s.Journal.Run; run != nil {
+	if run := s.Journal.Job(); run != nil {
 		f.OwnJob, f.OwnJobSince = run.ID, run.StartedAt
+	}
+	if rule := s.Journal.SSHRule; rule != nil {
+		f.NarrowingFailure = rule.Error
 	}
 	for _, r := range s.Journal.Removals {
 		f.Leaving = append(f.Leaving, r.VM)

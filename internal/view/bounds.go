@@ -42,7 +42,7 @@ func wouldOrderTwice(s *plan.State) bool {
 // recordedFloor is how many workers must remain because CKS lowers its size with
 // each removal and refuses to reach zero. It exceeds one after a failed growth.
 func recordedFloor(s *plan.State) int {
-	if s.Journal.Run != nil {
+	if s.Journal.Job() != nil {
 		return 1
 	}
 	return s.Inventory.Joined - s.Inventory.Cluster.Size + 1

@@ -61,7 +61,7 @@ func StatusOf(v *View) Status {
 	for _, p := range v.Journal.Placeholders {
 		s.Placeholders = append(s.Placeholders, PlaceholderStatus{ID: p.ID, Since: p.Since, Failure: p.Failure})
 	}
-	if run := v.Journal.Run; run != nil {
+	if run := v.Journal.Job(); run != nil {
 		s.Job = &JobStatus{ID: run.ID, Kind: run.Kind, StartedAt: run.StartedAt, Workers: run.Workers(), Done: plan.Progress(v.State, run)}
 	}
 	return s

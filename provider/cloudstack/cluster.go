@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 )
 
@@ -26,6 +27,9 @@ type Cluster struct {
 	// A cluster is owned by a project, or else by an account.
 	ProjectID, Account, DomainID string
 	ZoneName                     string
+	NetworkID                    string
+	// Address is where CKS reaches the cluster: the host of its endpoint.
+	Address string
 	// KubernetesVersion is the name an admin gave the version: free text.
 	KubernetesVersion string
 	VMs               []VM
@@ -35,6 +39,8 @@ type Cluster struct {
 type VM struct {
 	ID, Name, State string
 	External, Etcd  bool
+	// DeleteProtected can be set from 4.20. CKS destroys such a VM all the same.
+	DeleteProtected bool
 	// RootDiskGiB is 0 when unknown. By default only a root admin is told it.
 	RootDiskGiB int
 }
@@ -44,6 +50,14 @@ var allProjects = param{"projectid", "-1"}
 
 // listAll lets an admin see other accounts' objects. To a user it adds nothing.
 var listAll = param{"listall", "true"}
+
+// ownedBy lets a listing see the things of a cluster's owner.
+func ownedBy(cluster Cluster) []param {
+	if cluster.ProjectID != "" {
+		return []param{listAll, {"projectid", cluster.ProjectID}}
+	}
+	return []param{listAll}
+}
 
 // Cluster returns one cluster, always with VMs. With no project configured it
 // also looks in the caller's projects, and next time starts where it found it.
@@ -124,7 +138,7 @@ func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
 func decodeCluster(d *decoder) (Cluster, error) {
 	var (
 		c                                              Cluster
-		clusterType                                    string
+		clusterType, endpoint                          string
 		size, control, masters, etcd, minSize, maxSize number
 		autoscaling                                    flag
 	)
@@ -132,7 +146,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		"id": &c.ID, "name": &c.Name, "state": &c.State, "clustertype": &clusterType,
 		"serviceofferingid": &c.OfferingID, "workerofferingid": &c.WorkerOfferingID, "controlofferingid": &c.ControlOfferingID,
 		"projectid": &c.ProjectID, "account": &c.Account, "domainid": &c.DomainID,
-		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion,
+		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion, "networkid": &c.NetworkID, "endpoint": &endpoint,
 	}
 	numbers := map[string]*number{
 		"size": &size, "controlnodes": &control, "masternodes": &masters, "etcdnodes": &etcd, "minsize": &minSize, "maxsize": &maxSize,
@@ -157,6 +171,9 @@ func decodeCluster(d *decoder) (Cluster, error) {
 	if err != nil {
 		return Cluster{}, err
 	}
+	if u, err := url.Parse(endpoint); err == nil {
+		c.Address = u.Hostname()
+	}
 	c.Managed = clusterType == "" || clusterType == "CloudManaged"
 	if c.ID == "" || c.State == "" || c.Managed && (!size.set || !control.set && !masters.set) {
 		return Cluster{}, errors.New("a cluster lacks its id, state, size or number of control nodes")
@@ -169,12 +186,13 @@ func decodeCluster(d *decoder) (Cluster, error) {
 
 func (c *Cluster) decodeVM(d *decoder) error {
 	var vm struct {
-		ID       name     `json:"id"`
-		Name     name     `json:"name"`
-		State    name     `json:"state"`
-		External flag     `json:"isexternalnode"`
-		Etcd     flag     `json:"isetcdnode"`
-		RootDisk rootDisk `json:"details"`
+		ID        name     `json:"id"`
+		Name      name     `json:"name"`
+		State     name     `json:"state"`
+		External  flag     `json:"isexternalnode"`
+		Etcd      flag     `json:"isetcdnode"`
+		Protected flag     `json:"deleteprotection"`
+		RootDisk  rootDisk `json:"details"`
 	}
 	if err := d.value(&vm); err != nil {
 		return err
@@ -187,7 +205,7 @@ func (c *Cluster) decodeVM(d *decoder) error {
 	c.PerRole = c.PerRole || vm.External.set || vm.Etcd.set
 	c.VMs = append(c.VMs, VM{
 		ID: id, Name: vm.Name.String(), State: vm.State.String(),
-		External: vm.External.on, Etcd: vm.Etcd.on, RootDiskGiB: int(vm.RootDisk),
+		External: vm.External.on, Etcd: vm.Etcd.on, DeleteProtected: vm.Protected.on, RootDiskGiB: int(vm.RootDisk),
 	})
 	return nil
 }

@@ -10,6 +10,11 @@ const (
 	listAccounts     = "listAccounts"
 	listProjects     = "listProjects"
 	listCapabilities = "listCapabilities"
+
+	listFirewallRules  = "listFirewallRules"
+	listPortForwards   = "listPortForwardingRules"
+	createFirewallRule = "createFirewallRule"
+	deleteFirewallRule = "deleteFirewallRule"
 )
 
 // effect is what a command does to CloudStack.
@@ -33,6 +38,11 @@ var effects = map[string]effect{
 	listProjects:     reads,
 	listCapabilities: reads,
 	scaleCluster:     writes,
+
+	listFirewallRules:  reads,
+	listPortForwards:   reads,
+	createFirewallRule: writes,
+	deleteFirewallRule: writes,
 }
 
 func (r request) writes() bool { return effects[r.command] != reads }

@@ -9,10 +9,12 @@ import (
 // idsPerCall keeps the form and the server's query small.
 const idsPerCall = 200
 
-// Machine is the size of a VM, which a cluster's listing leaves out.
+// Machine is what of a VM a cluster's listing leaves out.
 type Machine struct {
 	ID, OfferingID        string
 	CPUs, MemoryMiB, GPUs int
+	// BackedUp says that the VM has a backup offering.
+	BackedUp bool
 }
 
 // Machines returns the sizes of a cluster's VMs, in no set order. A VM that is
@@ -21,10 +23,7 @@ func (c *Client) Machines(ctx context.Context, cluster Cluster, ids []string) ([
 	e := c.endpoint.Load()
 	var all []Machine
 	for chunk := range slices.Chunk(ids, idsPerCall) {
-		params := []param{{"ids", strings.Join(chunk, ",")}, {"details", "servoff"}, listAll}
-		if cluster.ProjectID != "" {
-			params = append(params, param{"projectid", cluster.ProjectID})
-		}
+		params := append(ownedBy(cluster), param{"ids", strings.Join(chunk, ",")}, param{"details", "servoff,backoff"})
 		machines, err := list(ctx, c, e, request{command: listMachines, params: params}, "virtualmachine", decodeMachine)
 		if err != nil {
 			return nil, err
@@ -42,6 +41,7 @@ func decodeMachine(d *decoder) (Machine, error) {
 		Memory   number `json:"memory"`
 		GPUs     number `json:"gpucount"`
 		VGPU     name   `json:"vgpu"`
+		Backups  name   `json:"backupofferingid"`
 	}
 	if err := d.value(&vm); err != nil {
 		return Machine{}, err
@@ -50,5 +50,7 @@ func decodeMachine(d *decoder) (Machine, error) {
 	if vm.GPUs.n == 0 && vm.VGPU != "" {
 		vm.GPUs.n = 1
 	}
-	return Machine{ID: vm.ID.String(), OfferingID: vm.Offering.String(), CPUs: vm.CPUs.n, MemoryMiB: vm.Memory.n, GPUs: vm.GPUs.n}, nil
+	return Machine{
+		ID: vm.ID.String(), OfferingID: vm.Offering.String(), CPUs: vm.CPUs.n, MemoryMiB: vm.Memory.n, GPUs: vm.GPUs.n, BackedUp: vm.Backups != "",
+	}, nil
 }

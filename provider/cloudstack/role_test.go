@@ -18,6 +18,10 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 	_, _ = c.Version(t.Context())
 	_, _ = c.Job(t.Context(), jobID)
 	_ = c.Scale(t.Context(), growth())
+	_, _ = c.FirewallRules(t.Context(), Cluster{NetworkID: "n"})
+	_, _ = c.PortForwards(t.Context(), Cluster{NetworkID: "n"})
+	_ = c.CreateFirewallRule(t.Context(), sshRule, growth().Expires)
+	_ = c.DeleteFirewallRule(t.Context(), "r1", growth().Expires)
 	for _, cluster := range owners {
 		_, _ = c.Machines(t.Context(), cluster, []string{"v1"})
 		_, _ = c.RootDiskGiB(t.Context(), cluster, "v1")
@@ -25,8 +29,8 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _ = c.Siblings(t.Context(), cluster)
 	}
 	// A new method must be called above, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 12 {
-		t.Errorf("Client has %d methods, and this test knows 12", n)
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 16 {
+		t.Errorf("Client has %d methods, and this test knows 16", n)
 	}
 
 	data, err := os.ReadFile("../../rbac/cloudstack/cks-autoscaler_User.csv")

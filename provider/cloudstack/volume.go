@@ -10,10 +10,7 @@ import (
 // RootDiskGiB returns the size of a VM's root disk, rounded up, or 0 if none is
 // listed. By default CloudStack hides that size in the VM's own listing.
 func (c *Client) RootDiskGiB(ctx context.Context, cluster Cluster, vmID string) (int, error) {
-	params := []param{{"virtualmachineid", vmID}, {"type", "ROOT"}, listAll}
-	if cluster.ProjectID != "" {
-		params = append(params, param{"projectid", cluster.ProjectID})
-	}
+	params := append(ownedBy(cluster), param{"virtualmachineid", vmID}, param{"type", "ROOT"})
 	sizes, err := list(ctx, c, c.endpoint.Load(), request{command: listVolumes, params: params}, "volume", decodeVolumeGiB)
 	if err != nil || len(sizes) == 0 {
 		return 0, err

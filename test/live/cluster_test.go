@@ -34,6 +34,13 @@ func needRelease(t *testing.T, release string) {
 	}
 }
 
+func needBackups(t *testing.T) {
+	t.Helper()
+	if on, err := cloud.Setting(life, "backup.framework.enabled"); on != "true" {
+		t.Skipf("backup.framework.enabled is not on (error: %v)", err)
+	}
+}
+
 // newTenant has an empty control plane, for the cluster that create is to make.
 func newTenant(t *testing.T) *cluster {
 	t.Helper()

@@ -22,7 +22,7 @@ const patience = 10 * time.Minute
 // These spare a machine that runs several clusters beside the server.
 var (
 	providerTimers   = []string{"--sync-interval=5s", "--job-timeout=" + server.ScaleTimeout.String()}
-	autoscalerTimers = []string{"--scan-interval=2s"}
+	autoscalerTimers = []string{"--scan-interval=2s", "--initial-node-group-backoff-duration=10s"}
 )
 
 // scenario is a cluster with the product in it.

@@ -49,8 +49,8 @@ func compareWithSimulator(t *testing.T, s sequence.Sequence) {
 	if s.Since != "" {
 		needRelease(t, s.Since)
 	}
-	if on, _ := cloud.Setting(life, "backup.framework.enabled"); s.BacksUp && on != "true" {
-		t.Skip("backup.framework.enabled is off")
+	if s.BacksUp {
+		needBackups(t)
 	}
 	site := newSite(t, s.Cluster)
 	observed, err := s.Run(life, site)

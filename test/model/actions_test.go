@@ -34,6 +34,8 @@ var actions = []action{
 	{weight: 1, do: (*history).togglePause},
 	{weight: 2, do: (*history).healNodes},
 	{weight: 2, do: (*history).growSibling},
+	{weight: 2, do: (*history).changeRules},
+	{weight: 1, do: (*history).protectWorker},
 	{weight: 3, rough: true, do: (*history).breakJob},
 	{weight: 5, rough: true, do: (*history).disturbNode},
 	{weight: 4, rough: true, do: (*history).administer},
@@ -138,8 +140,9 @@ func (h *history) nameWrongly() {
 
 func (h *history) breakHTTP() {
 	fault := sim.HTTPFault{
-		Command: pick(h, "", "scaleKubernetesCluster", "scaleKubernetesCluster", "queryAsyncJobResult", "listKubernetesClusters", "listVirtualMachines"),
-		Kind:    pick(h, sim.FaultKinds()...), Skip: pick(h, 0, 0, 1), Times: pick(h, 1, 1, 3, 30),
+		Command: pick(h, "", "scaleKubernetesCluster", "scaleKubernetesCluster", "queryAsyncJobResult", "listKubernetesClusters", "listVirtualMachines",
+			pick(h, "listFirewallRules", "createFirewallRule", "deleteFirewallRule")),
+		Kind: pick(h, sim.FaultKinds()...), Skip: pick(h, 0, 0, 1), Times: pick(h, 1, 1, 3, 30),
 	}
 	switch fault.Kind {
 	case sim.LateRequest:

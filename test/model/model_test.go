@@ -61,19 +61,20 @@ func setting(t *testing.T, name string, fallback int64) int64 {
 type milestone string
 
 const (
-	passed       milestone = "sequences passed"
-	added        milestone = "workers added"
-	removed      milestone = "workers removed"
-	deadReplaced milestone = "dead workers removed"
-	jobFailed    milestone = "jobs failed"
-	resent       milestone = "calls sent again"
-	refused      milestone = "placeholders failed"
-	handedBack   milestone = "removals handed back"
-	crashed      milestone = "crashes"
-	checked      milestone = "jobs held to the limits"
+	passed        milestone = "sequences passed"
+	added         milestone = "workers added"
+	removed       milestone = "workers removed"
+	deadReplaced  milestone = "dead workers removed"
+	jobFailed     milestone = "jobs failed"
+	resent        milestone = "calls sent again"
+	refused       milestone = "placeholders failed"
+	handedBack    milestone = "removals handed back"
+	crashed       milestone = "crashes"
+	narrowedAgain milestone = "SSH rules narrowed again"
+	checked       milestone = "jobs held to the limits"
 )
 
-var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked}
+var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain}
 
 type tally struct {
 	mu     sync.Mutex
@@ -106,6 +107,7 @@ type history struct {
 	// lagged says that a provider may have seen the Nodes late.
 	lagged bool
 	ledger
+	owner
 }
 
 func play(t *testing.T, seed uint64, total *tally) {
@@ -131,6 +133,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 		}
 		h.calmDown()
 		h.checkEnd()
+		h.checkSSHRule()
 		total.add(passed, 1)
 	})
 }
@@ -157,13 +160,10 @@ func (h *history) drawWorld() world.Options {
 	}
 	cluster := sim.ClusterSpec{
 		Name: pick(h, "demo", "Prod-node-EU", "a-control-1"), Workers: 2 + h.dice.IntN(3), ControlNodes: pick(h, 1, 1, 3),
-		LegacyNames: h.oneIn(8), BeforeDestroy: h.noteDestruction,
+		Network: pick(h, sim.Isolated, sim.Isolated, sim.VPCTier), LegacyNames: h.oneIn(8), BeforeDestroy: h.noteDestruction,
 	}
 	if cloud.Version >= "4.21" {
 		cluster.EtcdNodes, cluster.ExternalNodes = pick(h, 0, 1), pick(h, 0, 0, 1)
-		if cluster.EtcdNodes > 0 {
-			cluster.Network = sim.VPCTier
-		}
 		if h.oneIn(2) {
 			cluster.ControlOffering, cluster.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 8}
 			cluster.Offering.CPUs = pick(h, 2, 16)

@@ -69,6 +69,7 @@ type storedJournal struct {
 	Removals     []struct{ VM string }
 	Job          *struct{}
 	Owed         int
+	SSHRule      *struct{}
 }
 
 func (h *history) storedJournal() storedJournal {
@@ -107,6 +108,9 @@ func (h *history) checkOnlyDrainedWorkersGo() {
 		}
 		if d.vm.Role != sim.Worker || !h.drained[d.vm.ID] || !slices.Contains(d.job.Request.NodeIDs, d.vm.ID) {
 			h.failf("job %s destroyed %s VM %s, which was not a drained worker that it named", d.job.ID, d.vm.Role, d.vm.Name)
+		}
+		if d.vm.DeleteProtection {
+			h.failf("job %s destroyed VM %s, which had delete protection", d.job.ID, d.vm.Name)
 		}
 		// Only cluster-autoscaler may take the taint off a Node whose call is on its way.
 		if !d.tainted && !h.untainted[d.vm.NodeName].After(listedFor(d.job)) {
@@ -232,6 +236,9 @@ func (h *history) unfinished() string {
 	}
 	if slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool { return j.Outcome == sim.Pending }) {
 		return "a job is pending"
+	}
+	if h.owesNarrowing() {
+		return "the SSH rule is still to be put back"
 	}
 	for _, p := range h.providers {
 		if err := p.Refresh(); err != nil {

@@ -55,7 +55,7 @@ func busy() *exporter {
 // shut also pins the group's maximum, as the provider does.
 func (e *exporter) shut(gate provider.GateName) {
 	e.status.Gates = append(e.status.Gates, provider.Gate{Name: gate})
-	if gate != "dry-run" && gate != "old-drain-flag" && gate != "removal-backoff" {
+	if gate != "dry-run" && gate != "old-drain-flag" && gate != "ssh-closed" && gate != "removal-backoff" {
 		e.status.Group.Max = e.status.Group.Target
 	}
 }

@@ -110,7 +110,7 @@ groups:
         expr: |
           cks_autoscaler_target_size >= ignoring (bound) cks_autoscaler_reported_size_limit{bound="max"}
           and ignoring (bound) (cks_autoscaler_size_limit{bound="max"} > ignoring (bound) cks_autoscaler_size_limit{bound="min"})
-          unless ignoring (gate) cks_autoscaler_gate_shut{gate!~"dry-run|old-drain-flag|removal-backoff"} == 1
+          unless ignoring (gate) cks_autoscaler_gate_shut{gate!~"dry-run|old-drain-flag|ssh-closed|removal-backoff"} == 1
         for: 30m
         labels:
           severity: info

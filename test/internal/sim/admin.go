@@ -123,6 +123,11 @@ func (k *Cluster) BackUp(id string) error {
 	return k.changeVM(id, func(m *machine) { m.BackedUp = true })
 }
 
+// DropBackups undoes BackUp.
+func (k *Cluster) DropBackups(id string) error {
+	return k.changeVM(id, func(m *machine) { m.BackedUp = false })
+}
+
 // Protect turns a VM's delete protection on.
 func (k *Cluster) Protect(id string) error {
 	return k.changeVM(id, func(m *machine) { m.change(func() { m.DeleteProtection = true }) })

@@ -41,12 +41,13 @@ var commands = map[string]command{
 	"attachIso":             onVM("virtualmachineid", (*job).attachISOTo),
 	"detachIso":             onVM("virtualmachineid", (*job).detachISOFrom),
 
-	"listFirewallRules":  (*Cloud).listRules,
-	"createFirewallRule": (*Cloud).createRule,
-	"deleteFirewallRule": (*Cloud).deleteRule,
+	"listFirewallRules":       (*Cloud).listRules,
+	"listPortForwardingRules": (*Cloud).listForwards,
+	"createFirewallRule":      (*Cloud).createRule,
+	"deleteFirewallRule":      (*Cloud).deleteRule,
 
 	"listAsyncJobs": roleOnly, "listEvents": roleOnly, "listKubernetesSupportedVersions": roleOnly,
-	"listLoadBalancerRules": roleOnly, "listPortForwardingRules": roleOnly, "listNetworks": roleOnly, "listPublicIpAddresses": roleOnly,
+	"listLoadBalancerRules": roleOnly, "listNetworks": roleOnly, "listPublicIpAddresses": roleOnly,
 }
 
 // roleOnly is a command of which nothing is simulated but who may call it.

@@ -32,6 +32,8 @@ type Rule struct {
 	// StartPort and EndPort are both zero in a rule for every port.
 	StartPort, EndPort int
 	CIDRs              []string // default: anywhere
+	// ForwardsSSH says that a port forward with the same ports leads to a VM's port 22.
+	ForwardsSSH bool
 }
 
 // Rules returns the network's ingress rules, oldest first.
@@ -92,23 +94,23 @@ func (k *Cluster) openPorts() error {
 	if k.spec.Network != Isolated {
 		return nil
 	}
-	err := errors.Join(k.openSSHPorts(), k.openPort(apiPort, apiPort))
+	err := errors.Join(k.openSSHPorts(), k.open(Rule{StartPort: apiPort, EndPort: apiPort}))
 	for i := range k.spec.EtcdNodes {
-		err = errors.Join(err, k.openPort(firstEtcdPort+i, firstEtcdPort+i))
+		err = errors.Join(err, k.open(Rule{StartPort: firstEtcdPort + i, EndPort: firstEtcdPort + i, ForwardsSSH: true}))
 	}
 	return err
 }
 
-func (k *Cluster) openPort(from, to int) error {
-	_, err := k.addRule(Rule{StartPort: from, EndPort: to})
+func (k *Cluster) open(r Rule) error {
+	_, err := k.addRule(r)
 	return err
 }
 
-// openSSHPorts gives each VM but etcd's a port. An external node has a rule to itself.
+// openSSHPorts gives each VM but etcd's a port.
 func (k *Cluster) openSSHPorts() error {
 	last := firstSSHPort + len(k.vms) - k.spec.EtcdNodes - k.spec.ExternalNodes - 1
 	// Only a cluster far beyond CKS's default cap reaches the API's port.
-	return k.openPort(firstSSHPort, min(last, apiPort-1))
+	return k.open(Rule{StartPort: firstSSHPort, EndPort: min(last, apiPort-1)})
 }
 
 // replaceSSHRule deletes the oldest rule that looks like CKS's own, and makes one
@@ -125,8 +127,7 @@ func (k *Cluster) replaceSSHRule() error {
 		if r.StartPort == 0 && release.tripsOnPortlessRule() {
 			return uncaughtError(portlessRuleText)
 		}
-		forEtcd := r.StartPort == r.EndPort && r.StartPort >= firstEtcdPort && r.StartPort < firstEtcdPort+k.spec.EtcdNodes
-		if found = r.StartPort == firstSSHPort || forEtcd; found {
+		if found = r.StartPort == firstSSHPort || r.ForwardsSSH && release.hasNodeRoles(); found {
 			k.deleteRule(r.ID)
 			break
 		}
@@ -135,6 +136,13 @@ func (k *Cluster) replaceSSHRule() error {
 		return errors.New("Firewall rule for node SSH access can't be provisioned")
 	}
 	return k.openSSHPorts()
+}
+
+// reachable says that the management server's SSH gets through. A rule's sources are taken to include it.
+func (k *Cluster) reachable() bool {
+	return k.spec.Network != Isolated || slices.ContainsFunc(k.rules, func(r Rule) bool {
+		return strings.EqualFold(r.Protocol, "tcp") && (r.StartPort == 0 || r.StartPort <= firstSSHPort && firstSSHPort <= r.EndPort)
+	})
 }
 
 const portlessRuleText = `Cannot invoke "java.lang.Integer.intValue()" because the return value of "com.cloud.network.rules.FirewallRuleVO.getSourcePortStart()" is null`

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -27,6 +28,22 @@ func (c *Cloud) listRules(r *request) func(*document) {
 		slices.Reverse(rules)
 	}
 	return list(c, r, "firewallrule", rules, func(rule Rule, d *document) { k.renderRule(d, "", rule) })
+}
+
+// listForwards knows only those that a Rule with ForwardsSSH stands for.
+func (c *Cloud) listForwards(r *request) func(*document) {
+	r.require("networkid")
+	k, rules := c.onNetwork(r.id("networkid", c.knowsNetwork)), []Rule(nil)
+	if k != nil && c.sees(r) {
+		rules = slices.DeleteFunc(slices.Clone(k.rules), func(rule Rule) bool { return !rule.ForwardsSSH })
+	}
+	return list(c, r, "portforwardingrule", rules, func(rule Rule, d *document) {
+		d.open("", '{')
+		d.text("publicport", strconv.Itoa(rule.StartPort))
+		d.text("publicendport", strconv.Itoa(rule.EndPort))
+		d.text("privateport", "22")
+		d.close('}')
+	})
 }
 
 func (k *Cluster) renderRule(d *document, key string, rule Rule) {

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,11 +26,9 @@ func (j *job) start() error {
 	}
 	k.move(Starting, Created, Stopped)
 	for _, m := range slices.Clone(k.vms) {
-		if err := j.startVM(m); errors.Is(err, errInterrupted) {
+		// CKS does not catch this failure, so the state stays as it is.
+		if err := j.startVM(m); err != nil {
 			return err
-		} else if err != nil {
-			k.operationFailed()
-			return fmt.Errorf("Failed to start all VMs in Kubernetes cluster : %s", k.spec.Name)
 		}
 	}
 	for !k.findDashboard() {

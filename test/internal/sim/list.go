@@ -92,7 +92,7 @@ func (c *Cloud) listVMs(r *request) func(*document) {
 			vms = k.named(ids)
 		}
 		for _, m := range slices.Concat(vms, k.outside) {
-			if visible && (ids == nil || m.cluster != nil || slices.Contains(ids, m.ID)) && r.matches("networkid", k.networkID) && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
+			if visible && m.State != VMDestroyed && (ids == nil || m.cluster != nil || slices.Contains(ids, m.ID)) && r.matches("networkid", k.networkID) && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
 				found = append(found, m)
 			}
 		}

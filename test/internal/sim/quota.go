@@ -59,9 +59,9 @@ func (c *Cloud) checkQuota(n int, o Offering, types int) error {
 				resource.name, owner, limit, used[i], wanted[i])
 		}
 		if limit := c.cfg.DomainQuota.amounts()[i]; limit > 0 && used[i]+wanted[i] > limit {
-			return fmt.Errorf("Maximum domain resource limits of Type '%s' for Domain Id = 2 is exceeded: "+
+			return fmt.Errorf("Maximum domain resource limits of Type '%s' for Domain Id = %s is exceeded: "+
 				"Domain Resource Limit = %d, Current Domain Resource Amount = %d, Current Resource Reservation = 0, Requested Resource Amount = %d.",
-				resource.name, limit, used[i], wanted[i])
+				resource.name, c.domainID, limit, used[i], wanted[i])
 		}
 	}
 	return nil

@@ -145,7 +145,9 @@ func (s *scaling) changeOffering(role VMRole, to Offering, everyRole bool) error
 	}
 	for _, m := range k.withRole(role) {
 		if m.State == VMRunning && (to.CPUs < m.Offering.CPUs || to.MemoryMB < m.Offering.MemoryMB) {
-			return fmt.Errorf("Scaling Kubernetes cluster : %s failed, unable to scale cluster VM : %s due to While the VM is running, only scalling up it is supported.", k.spec.Name, m.Name)
+			return fmt.Errorf("Scaling Kubernetes cluster : %s failed, unable to scale cluster VM : %s due to While the VM is running, only scalling up it is supported. "+
+				`New service offering {"uuid":%q} should have at least one value (ram, speed or cpu) greater than the current values {"cpu":%d}.`,
+				k.spec.Name, m.Name, to.ID, m.Offering.CPUs)
 		}
 		if err := s.wait(c.cfg.Timing.Expunge); err != nil {
 			return err

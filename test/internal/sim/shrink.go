@@ -60,7 +60,7 @@ func (s *scaling) remove(m *machine) error {
 		return err
 	}
 	// kubectl 1.31 dropped --delete-local-data, and exits before it cordons.
-	if c.release.drainsWithOldFlag() && minorOf(k.version) >= 31 || s.drain(node) != nil {
+	if c.release.drainsWithOldFlag() && minorOf(k.version) >= 31 || !k.reachable() || s.drain(node) != nil {
 		return errors.New(text)
 	}
 	if err := s.pass(StepDeleteNode, 0, text); err != nil {
@@ -76,7 +76,13 @@ func (s *scaling) remove(m *machine) error {
 	if err := s.pass(StepExpunge, 0, text); err != nil {
 		return err
 	}
-	// The VM is stopped before anything notices its backup. Its delete protection is never looked at.
+	// A backup is noticed only once the VM is stopped or, before 4.21, destroyed.
+	// Delete protection is never looked at.
+	if m.BackedUp && !c.release.stopsAtBackups() {
+		k.powerOff(m, VMDestroyed)
+		return uncaughtError(fmt.Sprintf("This VM [uuid: %s, name: i-4-%d-VM] has a Backup Offering [id: 1, external id: dummy-external-backup-id] with 1 backups. "+
+			"Please, remove the backup offering before proceeding to VM exclusion!", m.ID, m.serial+1))
+	}
 	if m.BackedUp {
 		k.powerOff(m, VMStopped)
 		return uncaughtError("Failed to destroy vm with specified vmId")

@@ -54,4 +54,5 @@ func (r release) listsVMsUnordered() bool           { return r >= 2300 }
 func (r release) guardsClusterVMs() bool            { return r >= 1901 }
 func (r release) hasDeleteProtection() bool         { return r >= 2000 }
 func (r release) remakesSSHRule() bool              { return r == 2003 || r >= 2201 }
-func (r release) tripsOnPortlessRule() bool         { return r != 2003 && r < 2201 }
+func (r release) tripsOnPortlessRule() bool         { return r != 2003 }
+func (r release) stopsAtBackups() bool              { return r >= 2100 }

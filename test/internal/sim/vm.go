@@ -27,6 +27,7 @@ const (
 	VMStarting  VMState = "Starting"
 	VMRunning   VMState = "Running"
 	VMStopping  VMState = "Stopping"
+	VMDestroyed VMState = "Destroyed" // hidden from listVirtualMachines
 	VMExpunging VMState = "Expunging"
 )
 
@@ -54,6 +55,8 @@ type machine struct {
 	nicID     string
 	startedAt time.Time
 	hasISO    bool
+	// installed says that it has joined once, so that its kubelet registers at each boot.
+	installed bool
 }
 
 func (k *Cluster) createVM(role VMRole, name string) *machine {
@@ -125,6 +128,7 @@ func (k *Cluster) register(m *machine) (err error) {
 	vm := m.VM
 	k.cloud.unlocked(func() { err = k.spec.Kubernetes.Register(k.cloud.ctx, vm) })
 	m.Joined = err == nil
+	m.installed = m.installed || m.Joined
 	return err
 }
 
@@ -164,8 +168,12 @@ func (k *Cluster) becomeReady(m *machine) {
 func (k *Cluster) powerOn(m *machine) {
 	m.enter(VMRunning)
 	m.startedAt = time.Now()
-	if m.Joined {
-		k.cloud.spawn(func() { k.becomeReady(m) })
+	if m.installed {
+		k.cloud.spawn(func() {
+			if m.Joined || k.register(m) == nil {
+				k.becomeReady(m)
+			}
+		})
 	}
 }
 

@@ -33,11 +33,11 @@ func (m *machine) renderWhole(d *document) {
 }
 
 func (j *job) startVM(m *machine) error {
-	if m.State != VMStopped {
+	if m.State != VMStopped && m.State != VMDestroyed {
 		return nil
 	}
-	if !j.cloud.canStart(m.Offering) {
-		return errors.New("Unable to start a VM due to insufficient capacity")
+	if m.State == VMDestroyed || !j.cloud.canStart(m.Offering) {
+		return errors.New("Unable to orchestrate the start of " + m.dump() + ".")
 	}
 	m.enter(VMStarting)
 	if err := j.wait(j.cloud.cfg.Timing.VMStart); err != nil {
@@ -118,7 +118,7 @@ func (c *Cloud) removeNodes(r *request) func(*document) {
 			// that the VM is a member.
 			if m.cluster == k && m.Joined {
 				c.unlocked(func() { _ = k.spec.Kubernetes.DeleteNode(j.ctx, strings.ToLower(m.Name)) })
-				m.Joined = false
+				m.Joined, m.installed = false, false
 			}
 			k.setOutside(m)
 		}

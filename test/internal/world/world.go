@@ -73,9 +73,9 @@ func (w *World) Within(limit time.Duration, what string, holds func() bool) {
 	}
 }
 
-// Jobs returns the jobs that providers have submitted, oldest first.
+// Jobs returns the scale jobs that providers have submitted, oldest first.
 func (w *World) Jobs() []sim.Job {
-	return slices.DeleteFunc(w.Cloud.Jobs(), func(j sim.Job) bool { return j.Caller != sim.ByAPI })
+	return slices.DeleteFunc(w.Cloud.Jobs(), func(j sim.Job) bool { return j.Caller != sim.ByAPI || j.Command != "scaleKubernetesCluster" })
 }
 
 // ForgetHistory drops the records of calls, ended jobs, Events, log lines and

@@ -124,9 +124,13 @@ var particulars = []struct {
 	pattern *regexp.Regexp
 	general string
 }{
+	// A null pointer has no text on Java 11, and names the method on later ones.
+
+	{regexp.MustCompile(`Cannot invoke ".*" is null`), "Command failed due to Internal Server Error"},
 	{regexp.MustCompile(`\{"[^}]*\}`), "{…}"},
 	{regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`), "ID"},
 	{regexp.MustCompile(`(?i)\b(id ?[=:] ?)\d+`), "${1}N"},
+	{regexp.MustCompile(`\bi-\d+-\d+-\w+`), "INSTANCE"},
 	{regexp.MustCompile(`\b(Name = |zone : )[\w-]+`), "${1}NAME"},
 }
 

@@ -12,7 +12,7 @@ const (
 )
 
 // leaveAlert also stops the cluster, on the releases where a start is not enough.
-var leaveAlert = []step{startCluster, stopCluster.ifInAlert(), startCluster}
+var leaveAlert = []step{startCluster, stopCluster.ifInAlert(), startCluster, awaitReady("control-1"), awaitReady("worker-1")}
 
 func steps(parts ...step) []step { return parts }
 
@@ -47,7 +47,8 @@ func Table() []Sequence {
 		{Name: "the domain has room for one VM", Cluster: Cluster{Workers: 2}, steps: steps(limitDomain(api.VMs, 4), size(5))},
 		{Name: "the account has no room", steps: steps(limitAccount(api.VMs, 2), size(2).thenScan())},
 		{Name: "a rule covers every port", Cluster: Cluster{Workers: 3}, steps: steps(
-			addRule("tcp", 1, 65535, anywhere), addRule("tcp", 1, 65535, office), size(4))},
+			addRule("tcp", 1, 65535, anywhere), addRule("tcp", 1, 65535, office), size(4),
+			deleteRule(2222, anywhere), deleteRule(6443, anywhere), addRule("tcp", 1, 65535, anywhere), size(5))},
 		{Name: "a rule covers the next SSH port", Cluster: Cluster{Workers: 2}, steps: steps(
 			addRule("udp", 2222, 2230, anywhere), addRule("tcp", 2226, 2230, anywhere), size(3), size(4))},
 		{Name: "rules without ports", steps: steps(addRule("tcp", 0, 0, office), deleteRule(2222, anywhere), addRule("tcp", 2222, 2223, anywhere), size(2))},
@@ -56,7 +57,7 @@ func Table() []Sequence {
 			addRule("tcp", 2222, 2224, office), size(3))},
 		{Name: "the SSH rule is deleted", steps: steps(deleteRule(2222, anywhere), size(2))},
 		{Name: "a worker has a backup", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(
-			backUp("worker-2"), remove("worker-2").thenScan(), startCluster)},
+			backUp("worker-2"), remove("worker-2").thenScan(), startCluster.thenScan())},
 		{Name: "a worker has delete protection", Since: "4.20", Cluster: Cluster{Workers: 2}, steps: steps(protect("worker-2"), remove("worker-2"))},
 		{Name: "a project's stand-in ends a growth", Cluster: Cluster{Project: true}, steps: steps(
 			denied("scaleKubernetesCluster", "listVirtualMachines", "listVolumes", "listFirewallRules", "createFirewallRule", "deleteFirewallRule",

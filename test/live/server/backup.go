@@ -18,6 +18,12 @@ func (t *Tenant) BackUp(ctx context.Context, vm string) error {
 		return err
 	}
 	t.made.call(t.server.Admin, "removeVirtualMachineFromBackupOffering", api.Params{"virtualmachineid": vm, "forced": "true"})
+	t.made.add(func(ctx context.Context) error {
+		// Before 4.21 a failed removal leaves the VM destroyed. Without its backup it would
+		// be expunged, and its cluster could never be deleted. For any other VM this fails.
+		_ = t.server.Admin.Run(ctx, "recoverVirtualMachine", api.Params{"id": vm})
+		return nil
+	})
 	return t.Run(ctx, "createBackup", api.Params{"virtualmachineid": vm})
 }
 

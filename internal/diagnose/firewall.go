@@ -1,0 +1,166 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// On an isolated network every scale job deletes one ingress rule, which CKS
+// takes for its own, and makes one from port 2222 that is open to all, with a
+// port for each VM but etcd's. It does so after it has added or removed VMs, so
+// a rule in the way leaves the cluster in Alert.
+//
+// Port forwards, load balancers and a VPC's ACLs are in no job's way: CKS stores
+// its forwards without a check, and makes no firewall rule on a VPC.
+
+const (
+	firstSSHPort = 2222
+	sshPort      = 22
+	// firstEtcdPort is the default of cloud.kubernetes.etcd.node.start.port.
+	firstEtcdPort = 50000
+	anywhere      = "0.0.0.0/0"
+)
+
+const firewallManual = "A firewall rule is in the way"
+
+// Firewall is what was read of the rules at a cluster's address. The zero value
+// has none, and then nothing is concluded.
+type Firewall struct {
+	// Rules are oldest first, which is the order in which CKS looks at them.
+	Rules []cloudstack.FirewallRule
+	// Forwards is nil unless NeedsForwards asked for them and the role shows them.
+	Forwards []cloudstack.PortForward
+}
+
+// standing returns the TCP rules that are not being deleted.
+func (w Firewall) standing() []cloudstack.FirewallRule {
+	return slices.DeleteFunc(slices.Clone(w.Rules), func(r cloudstack.FirewallRule) bool { return r.Protocol != "tcp" || r.State == "Revoke" })
+}
+
+// SSHRules returns the rules that CKS would recognise as its own by their first port.
+func (w Firewall) SSHRules() []cloudstack.FirewallRule {
+	return slices.DeleteFunc(w.standing(), func(r cloudstack.FirewallRule) bool { return r.StartPort != firstSSHPort })
+}
+
+// OpenToAll says that a rule has the source that CKS gives its own. CloudStack
+// compares sources as text, so only such a rule can collide with CKS's.
+func OpenToAll(r cloudstack.FirewallRule) bool { return slices.Contains(r.Sources, anywhere) }
+
+// search follows CKS through the rules. It returns the one that a job would
+// delete, or else the one without ports at which it stopped, or nil.
+func (w Firewall) search(p Platform) *cloudstack.FirewallRule {
+	for i, r := range w.Rules {
+		switch {
+		case r.State == "Revoke", p.Cluster.PerRole && r.Protocol != "tcp":
+		case r.StartPort == 0 && portlessRuleThrows(p) != Absent, r.StartPort == firstSSHPort, p.Cluster.PerRole && w.forwardsSSH(p.Cluster, r):
+			return &w.Rules[i]
+		}
+	}
+	return nil
+}
+
+// forwardsSSH says that a rule opens a forward to some VM's SSH. From 4.21 CKS
+// takes such a rule for its own too. It makes one for each etcd node.
+func (w Firewall) forwardsSSH(c cloudstack.Cluster, r cloudstack.FirewallRule) bool {
+	if w.Forwards == nil {
+		return r.StartPort == r.EndPort && r.StartPort >= firstEtcdPort && r.StartPort < firstEtcdPort+c.EtcdNodes
+	}
+	return slices.Contains(w.Forwards, cloudstack.PortForward{PublicStart: r.StartPort, PublicEnd: r.EndPort, PrivateStart: sshPort})
+}
+
+// NeedsForwards says that CKS would meet another rule than the API's before its own.
+func (w Firewall) NeedsForwards(c cloudstack.Cluster) bool {
+	const apiPort = 6443
+	rules := w.standing()
+	first := slices.IndexFunc(rules, func(r cloudstack.FirewallRule) bool { return r.StartPort != apiPort })
+	return c.PerRole && first >= 0 && rules[first].StartPort != firstSSHPort
+}
+
+// firstInTheWay returns the rule, of those that a job leaves, that the SSH ports
+// would reach first.
+func (w Firewall) firstInTheWay() (nearest *cloudstack.FirewallRule) {
+	own := w.SSHRules()
+	for _, r := range w.standing() {
+		replaced := len(own) > 0 && r.ID == own[0].ID
+		if !replaced && OpenToAll(r) && r.EndPort >= firstSSHPort && (nearest == nil || r.StartPort < nearest.StartPort) {
+			nearest = &r
+		}
+	}
+	return nearest
+}
+
+// PortRoom is how many more VMs get an SSH port before those reach another rule.
+// It is negative if they already do.
+func PortRoom(c cloudstack.Cluster, w Firewall) int {
+	if r := w.firstInTheWay(); r != nil {
+		return r.StartPort - firstSSHPort - (len(c.VMs) - c.EtcdNodes)
+	}
+	return math.MaxInt
+}
+
+func describeRule(r *cloudstack.FirewallRule) string {
+	ports := "with no ports"
+	if r.StartPort > 0 {
+		ports = fmt.Sprintf("ports %d to %d", r.StartPort, r.EndPort)
+	}
+	return fmt.Sprintf("firewall rule %s (%s, %s, from %s)", r.ID, r.Protocol, ports, strings.Join(r.Sources, ", "))
+}
+
+func doomingRule(f *Facts) *Fault {
+	p := f.platform()
+	switch found := p.Firewall.search(p); {
+	case lookUp(PortlessRule).On(p) == Present:
+		return faultf("%s is older than CKS's SSH rule; %s", describeRule(found), lookUp(PortlessRule).explanation())
+	case lookUp(NeedsSSHRule).On(p) == Present:
+		return faultf("no firewall rule starts at port %d; %s", firstSSHPort, lookUp(NeedsSSHRule).explanation())
+	case found != nil && found.StartPort != 0 && found.StartPort != firstSSHPort:
+		return faultf("%s leads to a VM's SSH, so CKS would delete it in place of its own rule, which fails the job halfway; "+
+			"delete the rule, or give it a wider range of ports", describeRule(found))
+	// The smallest job takes one VM away, and with it one port.
+	case PortRoom(p.Cluster, p.Firewall) < -1:
+		return portsTaken(f)
+	}
+	return nil
+}
+
+func portsTaken(f *Facts) *Fault {
+	if PortRoom(f.Inventory.Cluster, f.Firewall) > 0 {
+		return nil
+	}
+	return faultf("%s covers a port that CKS needs for SSH, one for each VM from %d on, so the job would end in Alert; "+
+		"make the rule again without those ports, or for a narrower source than %s", describeRule(f.Firewall.firstInTheWay()), firstSSHPort, anywhere)
+}
+
+func sshClosed(f *Facts) *Fault {
+	opens := func(r cloudstack.FirewallRule) bool {
+		return r.StartPort == 0 || r.StartPort <= firstSSHPort && firstSSHPort <= r.EndPort
+	}
+	if len(f.Firewall.Rules) == 0 || slices.ContainsFunc(f.Firewall.standing(), opens) {
+		return nil
+	}
+	return faultf("no firewall rule opens port %d at %s, so the management server cannot reach the control node to drain a worker; "+
+		"add a TCP rule that starts at that port, from the management server's network", firstSSHPort, f.Inventory.Cluster.Address)
+}
+
+func sshLeftOpen(f *Facts) *Fault {
+	if f.NarrowingFailure == "" {
+		return nil
+	}
+	return faultf("our last job opened SSH to %s, and the rule cannot be put back as it was: %s. CKS would fail on a second rule, so no job is sent; "+
+		"it is tried again, or you can delete the rule from port %d that is open to all", anywhere, f.NarrowingFailure, firstSSHPort)
+}
+
+// FirewallFaults applies the gates that rest on the firewall's rules.
+func FirewallFaults(f *Facts) []Fault {
+	var faults []Fault
+	for _, kind := range []Kind{FirewallRule, SSHPorts, SSHClosed} {
+		if fault := Check(kind, f); fault != nil && (len(faults) == 0 || faults[0].Summary != fault.Summary) {
+			faults = append(faults, *fault)
+		}
+	}
+	return faults
+}
