@@ -3,5 +3,5 @@
 // docs/performance.md. It is a test binary because virtual time needs one, and
 // does nothing without -measure, which `make bench` gives.
 //
-// A missed goal is printed as such. A section fails only if it cannot measure.
+// A run fails if a goal is missed, or if a section cannot measure.
 package bench

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,10 +15,16 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
-var measure = flag.Bool("measure", false, "run the sections that -run picks, and print their figures")
+var (
+	measure     = flag.Bool("measure", false, "run the sections that -run picks, and print their figures")
+	bareAddress = flag.String("serve-bare", "", "only be the bare gRPC server, at this `address`")
+)
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); !*measure {
+	if flag.Parse(); *bareAddress != "" {
+		log.Fatal(serveBare(*bareAddress))
+	}
+	if !*measure {
 		return
 	}
 	began, load := time.Now(), loadAverage()
@@ -35,6 +42,10 @@ Machine:     %d CPUs, %s/%s, %s; load %s before and %s after; took %s
 		named(inTreeVariable, "not run, since "+inTreeVariable+" names no binary"),
 		runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), load, loadAverage(), time.Since(began).Round(time.Second))
 	printReport(os.Stdout)
+	if err := shortfall(); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
 }
 
 func named(variable, otherwise string) string {

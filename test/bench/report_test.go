@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -18,10 +19,19 @@ const (
 
 // goal is a row of the main table. Only its own section writes to it.
 type goal struct {
-	measure, target       string
-	clock                 clock
-	inTree, ours, verdict string
+	measure, target string
+	clock           clock
+	inTree, ours    string
+	// verdict is empty unless the goal's section has run.
+	verdict verdict
 }
+
+type verdict string
+
+const (
+	goalMet    verdict = "met"
+	goalMissed verdict = "MISSED"
+)
 
 var goals []*goal
 
@@ -32,9 +42,9 @@ func newGoal(measure string, c clock, target string) *goal {
 }
 
 func (g *goal) judge(met bool, format string, args ...any) {
-	g.ours, g.verdict = fmt.Sprintf(format, args...), "met"
+	g.ours, g.verdict = fmt.Sprintf(format, args...), goalMet
 	if !met {
-		g.verdict = "MISSED"
+		g.verdict = goalMissed
 	}
 }
 
@@ -45,6 +55,22 @@ func (g *goal) record(s side, met bool, format string, args ...any) {
 		return
 	}
 	g.judge(met, format, args...)
+}
+
+// shortfall names the goals that were missed. A run that measured nothing has met none.
+func shortfall() error {
+	var missed []error
+	measured := len(details) > 0
+	for _, g := range goals {
+		measured = measured || g.verdict != ""
+		if g.verdict == goalMissed {
+			missed = append(missed, fmt.Errorf("missed: %s: %s, and the goal is %s", g.measure, g.ours, g.target))
+		}
+	}
+	if !measured {
+		return errors.New("nothing was measured: SECTIONS must match a test of test/bench that can run here")
+	}
+	return errors.Join(missed...)
 }
 
 type table struct {

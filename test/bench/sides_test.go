@@ -112,4 +112,4 @@ func (s *stage) accepted(t *testing.T) []time.Time {
 	return times
 }
 
-const callBudget = 3*roundTrip + 100*time.Millisecond
+const callBudget = 4 * roundTrip

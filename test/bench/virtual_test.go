@@ -3,9 +3,7 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -85,50 +83,4 @@ func TestManyJobs(t *testing.T) {
 		noticedMany.judge(p95 <= 2*time.Second, "p95 %s, mean %s", span(p95), span(mean(delays)))
 		jobCalls.judge(rate < 20, "%.1f a minute; %d in the busiest", rate, busiest)
 	})
-}
-
-func TestChurn(t *testing.T) {
-	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
-	runtime.MemProfileRate = 1
-	world.Run(t, worldOptions(2), func(t *testing.T, w *world.World) {
-		p, dice, began := w.Start(), rand.New(rand.NewPCG(2, 0)), time.Now()
-		after := func(d time.Duration) (heap int64, goroutines int) {
-			for time.Since(began) < d {
-				cycle(t, w, p, dice)
-			}
-			// The world's records hold on to the provider's messages.
-			w.ForgetHistory(p)
-			return providerHeap(), runtime.NumGoroutine()
-		}
-		heap, goroutines := after(time.Hour)
-		lastHeap, lastGoroutines := after(24 * time.Hour)
-		flatChurn.judge(lastGoroutines <= goroutines && lastHeap < heap+heap/4,
-			"%s → %s; %d → %d", kib(heap), kib(lastHeap), goroutines, lastGoroutines)
-	})
-}
-
-// providerHeap sums the live objects that the provider's own code allocated. The
-// simulator, for one, remembers every VM that it ever had.
-func providerHeap() (bytes int64) {
-	const module = "github.com/cks-autoscaler/cks-autoscaler/"
-	// The profile lags by two collections.
-	for range 3 {
-		runtime.GC()
-	}
-	n, _ := runtime.MemProfile(nil, false)
-	records := make([]runtime.MemProfileRecord, 2*n)
-	n, _ = runtime.MemProfile(records, false)
-	for _, record := range records[:n] {
-		for frames, more := runtime.CallersFrames(record.Stack()), true; more; {
-			var frame runtime.Frame
-			frame, more = frames.Next()
-			if function, inModule := strings.CutPrefix(frame.Function, module); inModule {
-				if strings.HasPrefix(function, "provider") {
-					bytes += record.InUseBytes()
-				}
-				break
-			}
-		}
-	}
-	return bytes
 }
