@@ -1,6 +1,8 @@
 // Command sbom prints a CycloneDX bill of materials for Go binaries, from the build information in them.
 //
 // The document has no timestamp and no serial number, so the same binaries give the same bytes.
+// cyclonedx-gomod cannot take its place: it describes one binary to a document, and records
+// the hashes of its own executable, which differ with the machine that builds the release.
 package main
 
 import (
