@@ -3,12 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
-flags=(-count 1 -vet off -timeout 40m)
 notes=()
+race=false cgo=0
 if command -v "$(go env CC)" >/dev/null; then
-  export CGO_ENABLED=1
-  flags+=(-race)
+  race=true cgo=1
 elif [[ ${CI:-} == true ]]; then
   echo "The race detector needs a C compiler." >&2
   exit 1
@@ -21,13 +19,34 @@ CKS_LEFT_OUT=$(mktemp)
 export CKS_LEFT_OUT
 trap 'rm -f "$CKS_LEFT_OUT"' EXIT
 
-tested=$(go list -test -f '{{.ImportPath}} {{.Deps}}' ./... | awk 'sub(/\.test$/, "", $1) { print $1, /test\/internal\/controlplane/ }')
+# Memory is cheaper than collecting it. And the race detector would sleep for a second at each exit.
+export GOGC=400 GORACE="atexit_sleep_ms=0 ${GORACE:-}"
+
+# Suites that run at once must not each write the binary.
+if [[ -z ${CKS_AUTOSCALER:-} ]]; then
+  export CKS_AUTOSCALER=$PWD/bin/test/cks-autoscaler
+  CGO_ENABLED=$cgo go build -buildvcs=false -race=$race -o "$CKS_AUTOSCALER" ./cmd/cks-autoscaler
+fi
+
+# Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
+run() { go test -count 1 -vet off -timeout 40m "$@"; }
+
+# These check files and built programs, so the race detector would only watch the tests.
+unraced=(./test/release ./test/promises ./test/monitoring ./test/bench)
+# The detector makes bulk work ten times slower. These run whole without it, and with it
+# on fewer histories and without the largest replies.
+bulk=(./test/model ./provider/cloudstack)
+largest='^(TestAnOversizedReplyIsRefused|TestAClusterOfTenThousandVMsFits)$'
+# These take longest and mostly wait, so they start first and the rest runs beside them.
+waiting=(./test/e2e ./test/install ./test/doctor)
+
+raced=$(go list "${waiting[@]}" ./... | grep -vxF "$(go list "${unraced[@]}")")
 status=0
-# shellcheck disable=SC2046 # Import paths have no spaces.
-go test "${flags[@]}" $(awk '!$2 { print $1 }' <<<"$tested") || status=$?
-# One control plane at a time.
-# shellcheck disable=SC2046
-go test "${flags[@]}" -p 1 $(awk '$2 { print $1 }' <<<"$tested") || status=$?
+run -p 1 "${unraced[@]}" "${bulk[@]}" &
+plain=$!
+# shellcheck disable=SC2086 # Import paths have no spaces.
+CGO_ENABLED=$cgo CKS_SEQUENCES=100 run -race=$race -p 4 -skip "$largest" $raced || status=$?
+wait "$plain" || status=$?
 
 if [[ -s $CKS_LEFT_OUT ]]; then
   notes+=("These tests were LEFT OUT; docs/development.md says how to get the programs:")

@@ -12,13 +12,24 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
-var shared *rig.Rig
+// A scenario mostly waits for timers, so two run at once, each on a control plane
+// that later ones use again.
+const controlPlanes = 2
+
+// idle holds the rigs that are not in use, and nil for each that is not yet started.
+var idle = make(chan *rig.Rig, controlPlanes)
 
 func TestMain(m *testing.M) {
 	fmt.Println("CloudStack: simulated. Autoscaler:", cmp.Or(os.Getenv("CLUSTER_AUTOSCALER"), "a stand-in; set CLUSTER_AUTOSCALER for the stock one"))
+	for range controlPlanes {
+		idle <- nil
+	}
 	m.Run()
-	if shared != nil {
-		shared.Stop()
+	close(idle)
+	for r := range idle {
+		if r != nil {
+			r.Stop()
+		}
 	}
 }
 
@@ -34,15 +45,16 @@ type scenario struct {
 func newScenario(t *testing.T, opts rig.Options) *scenario {
 	t.Helper()
 	rig.Need(t)
-	s := &scenario{t: t}
+	t.Parallel()
+	s := &scenario{t: t, Rig: <-idle}
+	t.Cleanup(func() { idle <- s.Rig })
 	var err error
-	if shared == nil {
-		shared, err = rig.Launch(t.Context(), opts)
+	if s.Rig == nil {
+		s.Rig, err = rig.Launch(t.Context(), opts)
 	} else {
-		err = shared.Reset(t.Context(), opts)
+		err = s.Reset(t.Context(), opts)
 	}
 	s.must(err)
-	s.Rig = shared
 	s.must(s.AddDaemonSet(t.Context()))
 	t.Cleanup(func() {
 		s.checkSafety()

@@ -32,6 +32,8 @@ type site struct {
 func newSite(t *testing.T, cloud sim.Config) *site {
 	t.Helper()
 	tools.Need(t, "helm")
+	// A story mostly waits for timers.
+	t.Parallel()
 	control := &controlNode{disk: t.TempDir(), download: read(t, oldTemplate)}
 	r := rig.Start(t, rig.Options{
 		Cloud: cloud, Cluster: sim.ClusterSpec{Autoscaler: control.flipSwitch}, NoRBAC: true,
