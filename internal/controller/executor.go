@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
@@ -50,6 +51,9 @@ func (e *executor) advance(ctx context.Context, v *view.View) time.Time {
 		e.finish(ctx, run, jobID != "")
 	} else if p.running {
 		e.evictLatecomers(ctx)
+	}
+	if diagnose.Check(diagnose.Stuck, v.Facts()) != nil && jobID != "" && e.seen.view().Journal.Run.At(run) {
+		p.nextAt = later(p.nextAt, time.Now().Add(rarePoll))
 	}
 	return p.nextAt
 }

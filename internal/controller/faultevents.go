@@ -36,7 +36,14 @@ func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Even
 	facts := v.Facts()
 	facts.AutoscalerHeardAt = autoscalerHeardAt
 	present := map[diagnose.Kind]plan.Event{}
+	// A gate is shut at once, but reported only when a listing bears it out, or none can be had.
+	inDoubt := func(gate diagnose.Kind) bool {
+		return v.Prompted() && v.ListErr == nil && diagnose.RuleFor(gate).OfListing()
+	}
 	for _, g := range v.Shut {
+		if inDoubt(g.Kind) {
+			continue
+		}
 		present[g.Kind] = plan.Event{Reason: reasonGateShut, Warning: true, Node: g.Node, Message: fmt.Sprintf("gate %s is shut: %s", g.Kind, g.Reason())}
 	}
 	for _, n := range diagnose.Notices(facts) {
@@ -50,7 +57,7 @@ func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Even
 	for kind, last := range f.last {
 		isGate := last.Reason == reasonGateShut
 		hidden := !isGate && v.Prompted() || isGate && v.Journal.Job() != nil && diagnose.RuleFor(kind).HiddenBy(plan.WorkOf(v.Journal.Run))
-		if _, lasts := present[kind]; lasts || hidden {
+		if _, lasts := present[kind]; lasts || hidden || isGate && inDoubt(kind) {
 			continue
 		}
 		delete(f.last, kind)

@@ -33,6 +33,7 @@ type lister struct {
 	// listAt is when the next listing is due unprompted, and promptAt the
 	// earliest time for a prompted one.
 	listAt, promptAt time.Time
+	listedAt         time.Time
 	failures         int
 	offeringAt       time.Time
 	releaseAt        time.Time
@@ -40,8 +41,12 @@ type lister struct {
 }
 
 func (l *lister) due() time.Time {
-	if l.seen.view().Prompted() && l.failures == 0 {
+	switch v := l.seen.view(); {
+	case l.failures > 0:
+	case v.Prompted():
 		return earlier(l.listAt, l.promptAt)
+	case l.seen.faults.wantsRecheck(v):
+		return earlier(l.listAt, l.listedAt.Add(unsettledInterval))
 	}
 	return l.listAt
 }
@@ -70,7 +75,7 @@ func (l *lister) list(ctx context.Context, jobEnded bool) error {
 	if before.Prompted() {
 		l.promptAt = time.Now().Add(min(promptGap, interval))
 	}
-	l.clusterID, l.failures = cluster.ID, 0
+	l.clusterID, l.failures, l.listedAt = cluster.ID, 0, time.Now()
 
 	l.seen.change(func(o *plan.Observed) {
 		if o.Inventory == nil || o.Inventory.Cluster.State != cluster.State || o.Journal.Job() != nil {

@@ -19,6 +19,7 @@ type observations struct {
 	// mu guards observed, and is never held across I/O.
 	mu       sync.Mutex
 	observed plan.Observed
+	faults   listingFaults
 
 	wakeCloud, wakeKube signal
 }
@@ -46,7 +47,11 @@ func (seen *observations) change(apply func(*plan.Observed)) {
 	if s.Forgotten && s.Missing() == nil && !s.Journal.Growing() {
 		s.Forgotten, seen.observed.Forgotten = false, false
 	}
-	seen.latest.Store(view.New(s))
+	v := view.New(s)
+	if seen.faults.note(v) {
+		v.PromptedAt, seen.observed.PromptedAt = s.Now, s.Now
+	}
+	seen.latest.Store(v)
 	seen.mu.Unlock()
 	seen.wakeCloud.send()
 	seen.wakeKube.send()

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,6 +19,9 @@ const (
 	// 15-second checks and a little tidying. Polls are quick for that long.
 	quickPoll = 1800 * time.Millisecond
 	quickFor  = 25 * time.Second
+	// Polls that keep failing come after a quarter of the time for which they have,
+	// up to rarePoll. So do those of a job that is stuck.
+	rarePoll = 2 * time.Minute
 	// expiryMargin allows for a call that was verified just before it expired,
 	// and for management servers whose clocks differ.
 	expiryMargin = 30 * time.Second
@@ -38,6 +42,8 @@ type progress struct {
 	// inspected counts the inspections during the job, the last round of which began at inspectedAt.
 	inspected   int
 	inspectedAt time.Time
+	// failingSince is when the polls began to fail, or zero.
+	failingSince time.Time
 	// sendErr is how the last attempt to send the call ended.
 	sendErr error
 	// result is nil until the write is known to have ended.
@@ -96,7 +102,7 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 	p.running = err == nil && job.State == cloudstack.JobPending
 	switch unknown := cloudstack.KindOf(err) == cloudstack.NotFound; {
 	case err == nil:
-		p.taken = true
+		p.taken, p.failingSince = true, time.Time{}
 		switch job.State {
 		case cloudstack.JobSucceeded:
 			p.result = &plan.Result{}
@@ -114,6 +120,8 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 	case isDenial(err) && expired:
 		p.result = &plan.Result{Failure: "its result cannot be read: " + err.Error(), Unreadable: true}
 	default:
+		p.failingSince = cmp.Or(p.failingSince, time.Now())
+		p.nextAt = later(p.nextAt, time.Now().Add(min(time.Since(p.failingSince)/4, rarePoll)))
 		p.slowDown(err)
 		log.retrying(ctx, "cannot poll the job; it may well be running", err)
 	}

@@ -38,7 +38,7 @@ type Observed struct {
 	// StateSince is when the cluster was first seen in its present state with no
 	// job of ours.
 	StateSince time.Time
-	// PromptedAt is when a Node last suggested that the listing is out of date.
+	// PromptedAt is when a Node, or a new fault, last suggested that the listing is out of date.
 	PromptedAt time.Time
 	Release    diagnose.Release
 	// Firewall and BackedUp are as last read, which is before every job.

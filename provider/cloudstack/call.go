@@ -81,6 +81,9 @@ func (c *Client) attempt(ctx context.Context, e *endpoint, req request, expires 
 	if effects[req.command] == unclassed {
 		return notSent(req.command, "the command is classed as neither a read nor a write")
 	}
+	if err := e.quiet.holds(req.command); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	start := time.Now()
@@ -92,6 +95,7 @@ func (c *Client) attempt(ctx context.Context, e *endpoint, req request, expires 
 		if req.writes() && (err.Kind == Unreachable || err.Kind == ServerFault) {
 			err.Kind = UnknownOutcome
 		}
+		e.quiet.heed(err)
 		err.Command = req.command
 		err.Text = scrub(err.Text, e.settings.APIKey, e.settings.SecretKey, signature)
 		outcome = err.Kind.String()

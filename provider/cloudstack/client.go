@@ -74,6 +74,7 @@ type endpoint struct {
 	transport http.RoundTripper
 	// inProjects records that the cluster was last found among the caller's projects.
 	inProjects atomic.Bool
+	quiet      quiet
 }
 
 // New returns a client. It makes no call.

@@ -147,6 +147,11 @@ func (h *history) breakHTTP() {
 	switch fault.Kind {
 	case sim.LateRequest:
 		fault.Delay = pick(h, time.Second, 20*time.Second, 55*time.Second, 3*time.Minute)
+	case sim.Throttled:
+		// Many long waits in a row would outlast the history.
+		if fault.Times == 1 {
+			fault.Delay = pick(h, time.Second, 45*time.Second, 10*time.Minute)
+		}
 	case sim.HTML, sim.Internal, sim.EmptyList:
 		fault.Executed = h.oneIn(2)
 	default:
