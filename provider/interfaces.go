@@ -11,7 +11,8 @@ import (
 // the Version method of cloudstack.Client, the jobs that a release is known to
 // fail are not sent; otherwise the first failure shows them. With the client's
 // four firewall methods, no job is sent that a rule would fail, and the SSH rule
-// is put back after each.
+// is put back after each. With Quotas and Tags, growth fits tagged limits, and
+// with Siblings it allows for the other clusters that share the quota.
 type Cloud interface {
 	// Now is the server's clock, by which calls expire.
 	Now() time.Time

@@ -33,19 +33,42 @@ type room struct {
 
 func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Inventory) (room, error) {
 	var (
-		quota cloudstack.Quota
-		reads errgroup.Group
+		own    cloudstack.Quota
+		tagged map[string]cloudstack.Quota
+		reads  errgroup.Group
 	)
+	tagReader, seesTags := cloud.(TagReader)
 	reads.Go(func() (err error) {
-		quota, err = cloud.Quota(ctx, inv.Cluster)
+		if seesTags {
+			own, tagged, err = tagReader.Quotas(ctx, inv.Cluster)
+		} else {
+			own, err = cloud.Quota(ctx, inv.Cluster)
+		}
 		return err
 	})
 	m := readMachines(ctx, cloud, inv)
 	quotaErr := reads.Wait()
+
+	var (
+		tags    cloudstack.Tags
+		tagsErr error
+	)
+	needsTags, measured := diagnose.NeedsTags(own, tagged), m.worker.OfferingID != ""
+	if needsTags && measured {
+		tags, tagsErr = tagReader.Tags(ctx, inv.Cluster, m.worker)
+	}
+	quota := diagnose.WithTags(own, tagged, tags)
 	disk, diskErr := readRootDisk(ctx, cloud, inv, quota)
+
 	headroom := diagnose.HeadroomIn(inv.Cluster, quota, m.worker, disk)
-	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, diskErr))
-	return room{headroom, quota, m, disk}, errors.Join(quotaErr, m.err, diskErr)
+	if untagged := diagnose.HeadroomIn(inv.Cluster, own, m.worker, disk); untagged.Resource != headroom.Resource || untagged.Workers != headroom.Workers {
+		headroom.Resource += " with the workers' tags"
+	}
+	if needsTags && (!measured || tagsErr != nil) {
+		headroom.Unknown = append(headroom.Unknown, "tagged limits")
+	}
+	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, tagsErr, diskErr))
+	return room{headroom, quota, m, disk}, errors.Join(quotaErr, m.err, tagsErr, diskErr)
 }
 
 // readRootDisk makes a call only if the listing hides the size and the quota turns on it.

@@ -33,6 +33,12 @@ type ReleaseReader interface {
 	Version(ctx context.Context) (string, error)
 }
 
+// TagReader is a CloudReader's optional way to see the limits on what carries a tag.
+type TagReader interface {
+	Quotas(ctx context.Context, c cloudstack.Cluster) (cloudstack.Quota, map[string]cloudstack.Quota, error)
+	Tags(ctx context.Context, c cloudstack.Cluster, m cloudstack.Machine) (cloudstack.Tags, error)
+}
+
 // FirewallReader is a CloudReader's optional way to see the rules that fail a job.
 type FirewallReader interface {
 	FirewallRules(ctx context.Context, c cloudstack.Cluster) ([]cloudstack.FirewallRule, error)

@@ -25,8 +25,10 @@ func TestACloudReaderSendsOnlyListingsAndQueries(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	arguments := []any{t.Context(), "id", []string{"id"}, cloudstack.Cluster{ProjectID: "id", NetworkID: "id"}}
-	for _, port := range []reflect.Type{reflect.TypeFor[CloudReader](), reflect.TypeFor[ReleaseReader](), reflect.TypeFor[SiblingReader](), reflect.TypeFor[FirewallReader]()} {
+	arguments := []any{t.Context(), "id", []string{"id"}, cloudstack.Cluster{ProjectID: "id", NetworkID: "id"}, cloudstack.Machine{}}
+	for _, port := range []reflect.Type{
+		reflect.TypeFor[CloudReader](), reflect.TypeFor[TagReader](), reflect.TypeFor[ReleaseReader](), reflect.TypeFor[SiblingReader](), reflect.TypeFor[FirewallReader](),
+	} {
 		for method := range port.Methods() {
 			var in []reflect.Value
 			for wanted := range method.Type.Ins() {

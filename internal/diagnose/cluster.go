@@ -46,6 +46,9 @@ func notRunning(f *Facts) *Fault {
 	case inventory.StateRunning:
 		return nil
 	case inventory.StateAlert:
+		if c := f.Inventory.Cluster; Passes(c) {
+			return faultf("the cluster is in Alert while it waits for %s, and CKS then clears that by itself", withStates(NotRunningIn(c).Passing))
+		}
 		return faultf("the cluster is in Alert, where CKS refuses to scale%s", alertCause(f.Inventory)).mendedBy(RunDoctor)
 	default:
 		return faultf("the cluster is %s, not Running, and no job of ours is running; waiting", state)
@@ -69,7 +72,7 @@ func StartClearsAlert(c cloudstack.Cluster) bool { return c.PerRole }
 
 // alertCause names what keeps CKS's scanner from healing an Alert.
 func alertCause(inv *inventory.Inventory) string {
-	if stopped := StoppedVMs(inv.Cluster); len(stopped) > 0 {
+	if stopped := NotRunningIn(inv.Cluster).all(); len(stopped) > 0 {
 		return ": not running: " + withStates(stopped)
 	}
 	if TrueSize(inv.Cluster) == inv.Cluster.Size {
@@ -93,34 +96,6 @@ func missingVMs(f *Facts) *Fault {
 	}
 	return faultf("the cluster has %d VMs and CKS expects %d, so it refuses to scale; a CloudStack admin must correct its size",
 		len(inv.Cluster.VMs), inv.ExpectedVMs())
-}
-
-// stoppedVM covers the half minute before CKS's scanner raises Alert.
-func stoppedVM(f *Facts) *Fault {
-	stopped := StoppedVMs(f.Inventory.Cluster)
-	if len(stopped) == 0 {
-		return nil
-	}
-	return faultf("not running: %s; CKS scales only while every VM of the cluster runs", withStates(stopped))
-}
-
-// StoppedVMs returns the VMs for which CKS's scanner raises Alert.
-func StoppedVMs(c cloudstack.Cluster) []cloudstack.VM {
-	var stopped []cloudstack.VM
-	for _, vm := range c.VMs {
-		if vm.State != inventory.StateRunning {
-			stopped = append(stopped, vm)
-		}
-	}
-	return stopped
-}
-
-func withStates(vms []cloudstack.VM) string {
-	items := make([]string, len(vms))
-	for i, vm := range vms {
-		items[i] = fmt.Sprintf("VM %s (%s)", vm.Name, vm.State)
-	}
-	return phrase.Some(items)
 }
 
 func withoutNode(inv *inventory.Inventory) string {

@@ -15,11 +15,6 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
-const (
-	// untried marks a way out that nobody has taken on a live server.
-	untried = "(from CloudStack's source; untried)"
-)
-
 func checkClusterState(f *facts) ([]finding, error) {
 	c, err := f.cluster()
 	if err != nil {
@@ -46,21 +41,30 @@ func checkClusterState(f *facts) ([]finding, error) {
 	}
 }
 
-func stoppedVMs(c cloudstack.Cluster) []finding {
-	var (
-		names  []string
-		starts []command
-	)
-	for _, vm := range diagnose.StoppedVMs(c) {
-		names = append(names, fmt.Sprintf("%s (%s)", vm.Name, vm.State))
-		if len(starts) < maxNames {
+func stoppedVMs(c cloudstack.Cluster) (findings []finding) {
+	vms := diagnose.NotRunningIn(c)
+	if len(vms.Stopped) > 0 {
+		var starts []command
+		for _, vm := range vms.Stopped[:min(len(vms.Stopped), maxNames)] {
 			starts = append(starts, cmk("start", "virtualmachine", vm.ID))
 		}
+		findings = append(findings, failf("Not running, which means Alert: VM %s.", withStates(vms.Stopped)).fix("Start each:", starts...))
 	}
-	if len(names) == 0 {
-		return nil
+	if len(vms.Broken) > 0 {
+		findings = append(findings, failf("Not running, and cannot be started: VM %s.", withStates(vms.Broken)).fix("Ask a CloudStack admin to recover it."))
 	}
-	return []finding{failf("Not running, which means Alert: VM %s.", some(names)).fix("Start each:", starts...)}
+	if len(vms.Passing) > 0 {
+		findings = append(findings, warnf("CKS shows Alert until VM %s is Running again.", withStates(vms.Passing)).fix("Wait for that."))
+	}
+	return findings
+}
+
+func withStates(vms []cloudstack.VM) string {
+	names := make([]string, len(vms))
+	for i, vm := range vms {
+		names[i] = fmt.Sprintf("%s (%s)", vm.Name, vm.State)
+	}
+	return some(names)
 }
 
 // wrongSize holds only between jobs: a job writes the size last.
@@ -69,8 +73,8 @@ func wrongSize(c cloudstack.Cluster) []finding {
 	if counted == c.Size {
 		return nil
 	}
-	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS never counts again.", c.Size, terminal.Count(counted, "worker VM")).
-		fix("An admin backs up CloudStack's database and corrects the record "+untried+":",
+	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS does not correct that by itself.", c.Size, terminal.Count(counted, "worker VM")).
+		fix(see("Correct the size")+". The quickest way is for an admin to back up CloudStack's database and correct the record:",
 			command{"mysql", "cloud", "-e", fmt.Sprintf("UPDATE kubernetes_cluster SET node_count=%d WHERE uuid=%q", counted, c.ID)})}
 }
 
@@ -99,13 +103,16 @@ func unjoined(f *facts) []finding {
 
 // alert puts force last, after the causes that may make it needless.
 func alert(f *facts, c cloudstack.Cluster) []finding {
+	if diagnose.Passes(c) {
+		return stoppedVMs(c)
+	}
 	head := failf("Cluster %s is in Alert, where CKS refuses to scale.", c.Name)
 	tail := failf("Alert clears by itself only when every VM runs, and the VMs and the Ready Nodes both match the size.")
 	start := cmk("start", "kubernetescluster", c.ID)
 	if diagnose.StartClearsAlert(c) {
-		tail = tail.fix("Failing that, force it out "+untried+":", start)
+		tail = tail.fix("Failing that, force it out:", start)
 	} else {
-		tail = tail.fix("Failing that, force it out "+untried+". Before CloudStack 4.21 this STOPS EVERY WORKLOAD:", cmk("stop", "kubernetescluster", c.ID), start)
+		tail = tail.fix("Failing that, force it out. Before CloudStack 4.21 this STOPS EVERY WORKLOAD:", cmk("stop", "kubernetescluster", c.ID), start)
 	}
 	return slices.Concat([]finding{head}, stoppedVMs(c), wrongSize(c), unjoined(f), []finding{tail})
 }
@@ -119,7 +126,7 @@ func scaling(f *facts, c cloudstack.Cluster) []finding {
 		{"cmk", "list", "asyncjobs", "listall=true", "keyword=ScaleKubernetesCluster"},
 		cmk("start", "kubernetescluster", c.ID),
 	}
-	const advice = "no scale job is pending, start the cluster, which stops no VM " + untried + ":"
+	const advice = "no scale job is pending, start the cluster, which stops no VM:"
 	switch {
 	// A job that is still pending may yet write the size.
 	case stuck && own.Job != nil:

@@ -23,9 +23,11 @@ func checkGates(f *facts) ([]finding, error) {
 		}
 		s, holds, allOpen = surveyed.Status, "would hold", "A provider would find all open."
 	}
+	// If the cluster cannot be listed, cloudstack-api says so.
+	cluster, _ := f.cluster()
 	var findings []finding
 	for _, g := range s.Gates {
-		found := newFinding(gateSeverity(g, s.Cluster.State), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), cmp.Or(g.Summary, g.Reason))
+		found := newFinding(gateSeverity(g, !diagnose.Lasting(s.Cluster.State), diagnose.Passes(cluster)), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), cmp.Or(g.Summary, g.Reason))
 		findings = append(findings, adviseOnGate(f.opts.Namespace, found, g, s.Workers))
 	}
 	for _, w := range s.Workers {
@@ -37,8 +39,8 @@ func checkGates(f *facts) ([]finding, error) {
 }
 
 // gateSeverity only warns of what someone chose, or what passes by itself.
-func gateSeverity(g provider.Gate, clusterState string) severity {
-	if diagnose.RuleFor(g.Name).Benign || g.Name == diagnose.ClusterState && !diagnose.Lasting(clusterState) {
+func gateSeverity(g provider.Gate, statePasses, vmPasses bool) severity {
+	if diagnose.RuleFor(g.Name).Benign || g.Name == diagnose.ClusterState && (statePasses || vmPasses) || g.Name == diagnose.StoppedVM && vmPasses {
 		return warn
 	}
 	return fail

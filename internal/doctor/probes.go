@@ -2,10 +2,12 @@ package doctor
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/controller"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -39,6 +41,14 @@ func (c cloud) probes() []probe {
 			_, err := c.Quota(ctx, c.cluster)
 			return err
 		}, warn, "the quota is unknown, and only one worker is added per job"},
+		{func(ctx context.Context) error {
+			// The provider makes these calls only where a limit turns on them.
+			_, err := controller.ReadHeadroom(ctx, c, c.cluster)
+			if refusal := deniedBy(err); refusal != nil && slices.Contains([]string{"listVolumes", "listServiceOfferings", "listTemplates"}, refusal.Command) {
+				return refusal
+			}
+			return nil
+		}, warn, "a worker's share of the quota is unknown, and only one is added per job"},
 	}
 }
 

@@ -7,6 +7,8 @@ const (
 	queryJob         = "queryAsyncJobResult"
 	listMachines     = "listVirtualMachines"
 	listVolumes      = "listVolumes"
+	listOfferings    = "listServiceOfferings"
+	listTemplates    = "listTemplates"
 	listAccounts     = "listAccounts"
 	listProjects     = "listProjects"
 	listCapabilities = "listCapabilities"
@@ -34,6 +36,8 @@ var effects = map[string]effect{
 	queryJob:         reads,
 	listMachines:     reads,
 	listVolumes:      reads,
+	listOfferings:    reads,
+	listTemplates:    reads,
 	listAccounts:     reads,
 	listProjects:     reads,
 	listCapabilities: reads,

@@ -11,8 +11,8 @@ const idsPerCall = 200
 
 // Machine is what of a VM a cluster's listing leaves out.
 type Machine struct {
-	ID, OfferingID        string
-	CPUs, MemoryMiB, GPUs int
+	ID, OfferingID, TemplateID string
+	CPUs, MemoryMiB, GPUs      int
 	// BackedUp says that the VM has a backup offering.
 	BackedUp bool
 }
@@ -23,7 +23,7 @@ func (c *Client) Machines(ctx context.Context, cluster Cluster, ids []string) ([
 	e := c.endpoint.Load()
 	var all []Machine
 	for chunk := range slices.Chunk(ids, idsPerCall) {
-		params := append(ownedBy(cluster), param{"ids", strings.Join(chunk, ",")}, param{"details", "servoff,backoff"})
+		params := append(ownedBy(cluster), param{"ids", strings.Join(chunk, ",")}, param{"details", "servoff,backoff,tmpl"})
 		machines, err := list(ctx, c, e, request{command: listMachines, params: params}, "virtualmachine", decodeMachine)
 		if err != nil {
 			return nil, err
@@ -37,6 +37,7 @@ func decodeMachine(d *decoder) (Machine, error) {
 	var vm struct {
 		ID       name   `json:"id"`
 		Offering name   `json:"serviceofferingid"`
+		Template name   `json:"templateid"`
 		CPUs     number `json:"cpunumber"`
 		Memory   number `json:"memory"`
 		GPUs     number `json:"gpucount"`
@@ -51,6 +52,7 @@ func decodeMachine(d *decoder) (Machine, error) {
 		vm.GPUs.n = 1
 	}
 	return Machine{
-		ID: vm.ID.String(), OfferingID: vm.Offering.String(), CPUs: vm.CPUs.n, MemoryMiB: vm.Memory.n, GPUs: vm.GPUs.n, BackedUp: vm.Backups != "",
+		ID: vm.ID.String(), OfferingID: vm.Offering.String(), TemplateID: vm.Template.String(),
+		CPUs: vm.CPUs.n, MemoryMiB: vm.Memory.n, GPUs: vm.GPUs.n, BackedUp: vm.Backups != "",
 	}, nil
 }

@@ -15,7 +15,7 @@ func TestMachinesGiveSizesAndBothKindsOfGPU(t *testing.T) {
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v, want %v", got, err, want)
 	}
-	if form := s.calls[0].form; form.Get("ids") != "a,b,c" || form.Get("details") != "servoff,backoff" || form.Get("projectid") != projectID {
+	if form := s.calls[0].form; form.Get("ids") != "a,b,c" || form.Get("details") != "servoff,backoff,tmpl" || form.Get("projectid") != projectID {
 		t.Errorf("sent %v", form)
 	}
 }

@@ -19,6 +19,13 @@ type Available struct {
 // Quota reads the limits of the project or account that owns the cluster. If
 // the listing leaves the owner out, nothing is Known.
 func (c *Client) Quota(ctx context.Context, cluster Cluster) (Quota, error) {
+	quota, _, err := c.Quotas(ctx, cluster)
+	return quota, err
+}
+
+// Quotas is Quota, and from the same call the further limits on what carries a
+// tag, by tag. Only an account's are shown, from 4.20.
+func (c *Client) Quotas(ctx context.Context, cluster Cluster) (Quota, map[string]Quota, error) {
 	req, key := request{params: []param{{"details", "resource"}, listAll}}, "project"
 	switch {
 	case cluster.ProjectID != "":
@@ -28,21 +35,21 @@ func (c *Client) Quota(ctx context.Context, cluster Cluster) (Quota, error) {
 		req.command, key = listAccounts, "account"
 		req.params = append(req.params, param{"name", cluster.Account}, param{"domainid", cluster.DomainID})
 	default:
-		return Quota{}, nil
+		return Quota{}, nil, nil
 	}
 	owners, err := list(ctx, c, c.endpoint.Load(), req, key, decodeOwner)
 	if err != nil {
-		return Quota{}, err
+		return Quota{}, nil, err
 	}
 	for _, o := range owners {
 		if o.owns(cluster) {
 			return Quota{
 				VMs: Available(o.VMs), CPUs: Available(o.CPUs), MemoryMiB: Available(o.Memory),
 				Volumes: Available(o.Volumes), StorageGiB: Available(o.Storage), GPUs: Available(o.GPUs),
-			}, nil
+			}, byTag(o.Tagged), nil
 		}
 	}
-	return Quota{}, nil
+	return Quota{}, nil, nil
 }
 
 // owner is an account or a project.
@@ -56,6 +63,50 @@ type owner struct {
 	Volumes  room `json:"volumeavailable"`
 	Storage  room `json:"primarystorageavailable"`
 	GPUs     room `json:"gpuavailable"`
+
+	Tagged []taggedLimit `json:"taggedresources"`
+}
+
+type taggedLimit struct {
+	Tag       name  `json:"tag"`
+	Type      int   `json:"resourcetype"`
+	Limit     int64 `json:"limit"`
+	Available int64 `json:"available"`
+}
+
+// CloudStack's numbers for the types of resource.
+const (
+	typeVMs     = 0
+	typeVolumes = 2
+	typeCPUs    = 8
+	typeMemory  = 9
+	typeStorage = 10
+	typeGPUs    = 16
+)
+
+func byTag(limits []taggedLimit) map[string]Quota {
+	tagged := map[string]Quota{}
+	for _, l := range limits {
+		q, left := tagged[l.Tag.String()], Available{Known: true, Unlimited: l.Limit == -1, Amount: max(l.Available, 0)}
+		switch l.Type {
+		case typeVMs:
+			q.VMs = left
+		case typeVolumes:
+			q.Volumes = left
+		case typeCPUs:
+			q.CPUs = left
+		case typeMemory:
+			q.MemoryMiB = left
+		case typeStorage:
+			// Unlike the owner's own limit, this one is in bytes.
+			left.Amount >>= 30
+			q.StorageGiB = left
+		case typeGPUs:
+			q.GPUs = left
+		}
+		tagged[l.Tag.String()] = q
+	}
+	return tagged
 }
 
 func decodeOwner(d *decoder) (owner, error) {

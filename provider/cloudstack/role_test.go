@@ -11,7 +11,8 @@ import (
 )
 
 func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
-	c, s := scripted(t, refuse("error", 432, "no"))
+	c, s := scripted(t, result(listOfferings, `{"count":1,"serviceoffering":[{}]}`), refuse("error", 432, "no"))
+	_, _ = c.Tags(t.Context(), Cluster{}, Machine{OfferingID: "o", TemplateID: "t"})
 	owners := []Cluster{{ProjectID: projectID}, {Account: "a", DomainID: "d"}}
 	_, _ = c.Cluster(t.Context(), clusterID)
 	_, _ = c.Clusters(t.Context())
@@ -26,11 +27,12 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _ = c.Machines(t.Context(), cluster, []string{"v1"})
 		_, _ = c.RootDiskGiB(t.Context(), cluster, "v1")
 		_, _ = c.Quota(t.Context(), cluster)
+		_, _, _ = c.Quotas(t.Context(), cluster)
 		_, _ = c.Siblings(t.Context(), cluster)
 	}
 	// A new method must be called above, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 16 {
-		t.Errorf("Client has %d methods, and this test knows 16", n)
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 18 {
+		t.Errorf("Client has %d methods, and this test knows 18", n)
 	}
 
 	data, err := os.ReadFile("../../rbac/cloudstack/cks-autoscaler_User.csv")

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"testing"
+	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
@@ -22,7 +23,7 @@ func TestAlertNamesItsVMAndTheWayOutOnThatVersion(t *testing.T) {
 			r := s.doctor()
 			r.want("gates", "fail", "cluster-state would hold growth and removal", "!cks-autoscaler doctor")
 			r.want("provider-ids", "fail", "stray", s.worker(2).ID)
-			s.paste(r.want("cluster-state", "fail", "is in Alert", s.worker(2).Name+" (Stopped)", "size 2", "3 worker VMs", "from CloudStack's source", wayOut))
+			s.paste(r.want("cluster-state", "fail", "is in Alert", s.worker(2).Name+" (Stopped)", "size 2", "3 worker VMs", wayOut))
 			s.doctor().want("cluster-state", "ok", "Running, with size 3")
 		})
 	}
@@ -44,6 +45,25 @@ func TestAStoppedOrMissingVMIsNamedBeforeCKSRaisesAlert(t *testing.T) {
 	s.doctor().want("cluster-state", "ok")
 }
 
+func TestAMigratingVMIsWaitedFor(t *testing.T) {
+	s := twoWorkers(t)
+	s.must(s.Cluster.MigrateVM(s.worker(0).ID, time.Hour))
+	for _, state := range []sim.State{sim.Running, sim.Alert} {
+		s.Cluster.ForceState(state)
+		r := s.doctor()
+		r.want("cluster-state", "warn", s.worker(0).Name+" (Migrating)", "Wait", "!cmk", "!Not running")
+		r.want("gates", "warn", s.worker(0).Name+" (Migrating)")
+	}
+}
+
+func TestATaggedLimitIsGivenInWorkersOrItsMissingCallIsNamed(t *testing.T) {
+	s := newScene(t, sim.Config{HostTags: []string{"fast"}, TaggedAs: "fast", TaggedQuota: sim.Resources{VMs: 3}},
+		sim.ClusterSpec{Offering: sim.Offering{HostTag: "fast"}, MinSize: 1, MaxSize: 5})
+	s.doctor().want("quota", "warn", "VMs with the workers' tags has room for 1 more worker")
+	s.Cloud.Update(func(cfg *sim.Config) { cfg.Deny = []string{"listServiceOfferings"} })
+	s.doctor().want("cloudstack-api", "warn", "denies listServiceOfferings", "only one is added per job")
+}
+
 func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {
 	s := twoWorkers(t)
 	s.failJob(sim.JobFault{Step: sim.StepRules, Effect: sim.Throw}, 3)
@@ -53,7 +73,7 @@ func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {
 	s.waitStatus("the gate for stuck jobs", shut("stuck"))
 	r := s.doctor()
 	r.want("gates", "fail", "Gate stuck holds")
-	s.paste(r.want("cluster-state", "fail", "stuck in Scaling", "Without a Node: VM "+s.worker(2).Name, "from CloudStack's source"))
+	s.paste(r.want("cluster-state", "fail", "stuck in Scaling", "Without a Node: VM "+s.worker(2).Name))
 	s.doctor().want("cluster-state", "ok", "Running, with size 3")
 }
 

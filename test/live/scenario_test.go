@@ -92,6 +92,12 @@ func (s *scenario) checkSafety(keys api.Client, before []api.VM) {
 		if log := p.Log(); strings.Contains(log, keys.SecretKey) || strings.Contains(log, keys.APIKey) {
 			t.Error("the provider logged a key")
 		}
+		// These reads are optional, so a call that the server rejects would else go unseen.
+		for _, complaint := range []string{"cannot list the owner's other clusters", "cannot look for what would fail a job"} {
+			if strings.Contains(p.Log(), complaint) {
+				t.Errorf("the provider logged %q", complaint)
+			}
+		}
 	}
 	after := s.vms()
 	for _, was := range before {

@@ -80,6 +80,9 @@ func newSite(t *testing.T, spec sequence.Cluster) site {
 	if spec.Tagged {
 		c.must(c.tenant.TagHosts(life))
 	}
+	if spec.TaggedLimit > 0 {
+		c.must(c.tenant.LimitTaggedVMs(life, spec.TaggedLimit))
+	}
 	real := server.ClusterSpec{Name: sequence.ClusterName, Workers: spec.Workers, ControlNodes: spec.ControlNodes, EtcdNodes: spec.EtcdNodes}
 	workers := small
 	if spec.WorkerOffering {

@@ -241,7 +241,7 @@ func (h *history) administer() {
 		return
 	}
 	h.meddled = time.Now()
-	switch vm := pick(h, workers...); h.dice.IntN(8) {
+	switch vm := pick(h, workers...); h.dice.IntN(9) {
 	case 0, 1:
 		size := max(1, k.Status().Size+pick(h, -1, 1, 2))
 		h.Log.Notef("an admin resizes to %d", size)
@@ -261,6 +261,8 @@ func (h *history) administer() {
 	case 7:
 		h.Log.Notef("an admin upgrades the cluster")
 		k.Upgrade(vm.KubernetesVersion)
+	case 8:
+		h.Log.Notef("an admin migrates %s: %v", vm.Name, k.MigrateVM(vm.ID, pick(h, 10*time.Second, 3*time.Minute)))
 	}
 }
 

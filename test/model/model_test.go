@@ -178,7 +178,7 @@ func (h *history) drawWorld() world.Options {
 	if h.oneIn(12) {
 		cluster.NodeName = func(vm string) string { return strings.ToLower(vm) + ".cs2cloud.internal" }
 	}
-	h.drawShortage(&cloud, cluster)
+	h.drawShortage(&cloud, &cluster)
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)
 	return world.Options{Cloud: cloud, Cluster: cluster, Provider: func(c *provider.Config) {
 		c.Min, c.Max, c.ReplaceDeadWorkers, c.RemovalWindow = h.flagMin, h.flagMax, h.replaceDead, window

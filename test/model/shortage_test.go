@@ -8,10 +8,18 @@ import (
 )
 
 // drawShortage adds the limits that only a refusal reveals.
-func (h *history) drawShortage(cloud *sim.Config, cluster sim.ClusterSpec) {
+func (h *history) drawShortage(cloud *sim.Config, cluster *sim.ClusterSpec) {
 	vms := cluster.Workers + cluster.ControlNodes + cluster.EtcdNodes + cluster.ExternalNodes
 	if h.oneIn(5) {
 		cloud.HostCapacity = vms + h.dice.IntN(4)
+	}
+	// Only an account is shown its tagged limits.
+	if cloud.Version >= "4.20" && !cloud.Project && h.oneIn(4) {
+		cloud.HostTags, cloud.TaggedAs, cloud.TaggedQuota.VMs = []string{"fast"}, "fast", vms+h.dice.IntN(3)
+		cluster.Offering.HostTag = "fast"
+		if cluster.WorkerOffering != (sim.Offering{}) {
+			cluster.WorkerOffering.HostTag = "fast"
+		}
 	}
 	// Earlier releases meet a domain's limit halfway through a batch.
 	if cloud.Version >= "4.22.1" && h.oneIn(2) {

@@ -202,3 +202,18 @@ func TestADryRunPlansAndTouchesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAMigratingVMIsWaitedForAndNotCalledStopped(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		vm := s.Cluster.Workers()[0]
+		s.must(s.Cluster.MigrateVM(vm.ID, 5*time.Minute))
+		s.Pass(2 * time.Minute)
+		s.wantCluster(sim.Alert, 2)
+		s.wantGate("cluster-state", "waits for VM "+vm.Name+" (Migrating), and CKS then clears that by itself")
+		if gate := s.p.Status().Gates[0]; gate.Remedy != "" {
+			s.t.Errorf("the gate has a remedy: %+v", gate)
+		}
+		s.Pass(4 * time.Minute)
+		s.wantOpenGates()
+	})
+}

@@ -114,3 +114,48 @@ func TestAnotherClusterDelaysGrowthOnlyWhileItCouldTakeTheRoom(t *testing.T) {
 		})
 	}
 }
+
+func tagged(offering sim.Offering, quota sim.Resources, deny ...string) world.Options {
+	return world.Options{
+		Cloud:   sim.Config{HostTags: []string{"fast"}, TaggedAs: "fast", TaggedQuota: quota, Deny: deny},
+		Cluster: sim.ClusterSpec{Offering: offering},
+	}
+}
+
+func TestATaggedLimitGetsWhatFits(t *testing.T) {
+	// Two VMs exist, and there is room for one more.
+	for resource, opts := range map[string]world.Options{
+		"VMs":             tagged(sim.Offering{HostTag: "fast"}, sim.Resources{VMs: 3}),
+		"memory":          tagged(sim.Offering{HostTag: "fast"}, sim.Resources{MemoryMB: 4*4096 - 1}),
+		"volumes":         tagged(sim.Offering{StorageTag: "fast"}, sim.Resources{Volumes: 3}),
+		"primary storage": tagged(sim.Offering{StorageTag: "fast"}, sim.Resources{PrimaryStorageGB: 31}),
+	} {
+		t.Run(resource, func(t *testing.T) {
+			play(t, opts, func(s *scene) {
+				s.must(s.p.Grow(3))
+				s.rest()
+				s.wantJobs("+1")
+				s.wantCluster(sim.Running, 2)
+				s.wantFailed(2, "quota", resource+" with the workers' tags has room for 1")
+			})
+		})
+	}
+}
+
+func TestALimitOnATagThatWorkersLackChangesNothing(t *testing.T) {
+	play(t, tagged(sim.Offering{StorageTag: "fast"}, sim.Resources{VMs: 1}), func(s *scene) {
+		s.must(s.p.Grow(3))
+		s.rest()
+		s.wantJobs("+3")
+	})
+}
+
+func TestTagsThatTheRoleHidesMeanOneWorkerAJob(t *testing.T) {
+	play(t, tagged(sim.Offering{HostTag: "fast"}, sim.Resources{VMs: 3}, "listServiceOfferings"), func(s *scene) {
+		s.must(s.p.Grow(3))
+		s.rest()
+		s.wantJobs("+1", "+0 failed")
+		s.relist()
+		s.wantCluster(sim.Running, 2)
+	})
+}

@@ -1,6 +1,9 @@
 package sim
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 func (k *Cluster) submitAsAdmin(command string, r ScaleRequest, work func(*job) error) string {
 	k.cloud.mu.Lock()
@@ -115,6 +118,21 @@ func (k *Cluster) StartVM(id string) error {
 		if m.State == VMStopped {
 			k.powerOn(m)
 		}
+	})
+}
+
+// MigrateVM shows a running VM as Migrating for so long. Its kubelet notices nothing.
+func (k *Cluster) MigrateVM(id string, takes time.Duration) error {
+	return k.changeVM(id, func(m *machine) {
+		if m.State != VMRunning {
+			return
+		}
+		m.enter(VMMigrating)
+		k.cloud.spawn(func() {
+			if k.cloud.sleep(k.cloud.ctx, takes) && m.State == VMMigrating {
+				m.enter(VMRunning)
+			}
+		})
 	})
 }
 

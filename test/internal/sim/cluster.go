@@ -57,6 +57,7 @@ type Offering struct {
 	RootDiskGB int    // default 8
 	GPUs       int
 	HostTag    string // ties its VMs to hosts with this tag; see Config.HostTags
+	StorageTag string
 }
 
 // Cluster is one CKS cluster.
@@ -158,7 +159,7 @@ func (c *Cloud) AddOffering(o Offering) Offering {
 
 func (c *Cloud) addOffering(o Offering) Offering {
 	o.CPUs, o.MemoryMB, o.RootDiskGB = cmp.Or(o.CPUs, 2), cmp.Or(o.MemoryMB, 4096), cmp.Or(o.RootDiskGB, 8)
-	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d%s", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs, o.HostTag))
+	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d%s", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs, o.HostTag+o.StorageTag))
 	for _, known := range c.offerings {
 		if known.Name == o.Name {
 			return known

@@ -23,6 +23,11 @@ type Config struct {
 
 	Quota       Resources // the owner's limits; a zero field is unlimited
 	DomainQuota Resources // enforced like Quota, but shown by no call
+	// TaggedQuota limits the VMs whose offering has TaggedAs as a host tag, and the
+	// volumes of those that have it as a storage tag. It needs 4.20, and only an
+	// account's is shown.
+	TaggedQuota Resources
+	TaggedAs    string
 	OtherUsage  Resources // what the owner uses outside its clusters
 
 	// HostCapacity is how many VMs the zone can run; zero is unlimited. A job

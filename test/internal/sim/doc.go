@@ -1,8 +1,8 @@
 // Package sim simulates a CloudStack management server and its Kubernetes
 // Service (CKS), ugly parts included: refusals arrive as failed jobs, VMs start
 // one at a time, growth waits for an exact count of Ready Nodes, size is written
-// last, nothing is rolled back, and two jobs can overlap. It was written from
-// CloudStack's source and has not been compared with a running server.
+// last, nothing is rolled back, and two jobs can overlap. test/live/sequence holds
+// it to what real releases did; the rest was written from CloudStack's source.
 //
 // # Starting
 //
@@ -17,11 +17,9 @@
 // closed inside a testing/synctest bubble. All methods are safe for concurrent
 // use, and no lock is held during a call to a hook or to [Kubernetes].
 //
-// It answers listKubernetesClusters, scaleKubernetesCluster,
-// startKubernetesCluster, stopKubernetesCluster, upgradeKubernetesCluster,
-// queryAsyncJobResult, listVirtualMachines, listVolumes, listAccounts,
-// listProjects and listCapabilities, by GET or POST, with real checks of signature and expiry.
-// The keys are a user's, never an admin's, and replies are not compressed.
+// It answers the calls in commands.go, by GET or POST, with real checks of
+// signature and expiry. The keys are a user's, never an admin's, and
+// replies are not compressed.
 //
 // # An admin's hands
 //

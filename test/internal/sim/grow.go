@@ -47,7 +47,7 @@ func (s *scaling) provision(n int) ([]*machine, error) {
 		if err := s.pass(StepCreateVM, 0, text); err != nil {
 			return batch, err
 		}
-		if c.checkQuota(1, k.offeringFor(Worker), len(resourceTypes)) != nil {
+		if c.checkQuota(1, k.offeringFor(Worker), len(resourceTypes)) != nil || !c.fitsTaggedQuota(k.offeringFor(Worker)) {
 			return batch, errors.New(text)
 		}
 		m := k.createVM(Worker, k.workerName())

@@ -97,7 +97,7 @@ func (c *Cloud) listVMs(r *request) func(*document) {
 			}
 		}
 	}
-	with := vmDetails{r.wants("nics"), r.wants("servoff"), r.wants("iso"), r.wants("backoff")}
+	with := vmDetails{r.wants("nics"), r.wants("servoff"), r.wants("iso"), r.wants("backoff"), r.wants("tmpl")}
 	return list(c, r, "virtualmachine", found, func(m *machine, d *document) {
 		d.open("", '{')
 		c.renderVM(d, m, with)
@@ -142,6 +142,7 @@ func (c *Cloud) listAccounts(r *request) func(*document) {
 			c.renderQuota(d, Resources{20, 40, 40960, 20, 200, 20}, Resources{})
 		} else if r.wants("resource") {
 			c.renderQuota(d, c.cfg.Quota, c.usage())
+			c.renderTaggedQuota(d)
 		}
 		d.text("state", "enabled")
 		d.close('}')

@@ -117,7 +117,7 @@ func (c *Cloud) renderMember(m *machine) document {
 }
 
 // vmDetails are the groups of fields that a listing may leave out.
-type vmDetails struct{ nics, offering, iso, backup bool }
+type vmDetails struct{ nics, offering, iso, backup, template bool }
 
 func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 	d.text("id", m.ID)
@@ -132,6 +132,9 @@ func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 	}
 	if with.iso && m.hasISO {
 		d.text("isoid", c.isoID)
+	}
+	if with.template {
+		d.text("templateid", c.templateID)
 	}
 	if with.backup && m.BackedUp {
 		d.text("backupofferingid", backupOfferingID)

@@ -36,6 +36,7 @@ func (r release) countsAllClusters() bool           { return r >= 1901 }
 func (r release) dumpsEntities() bool               { return r >= 2001 }
 func (r release) marksStoppedScaling() bool         { return r >= 2003 && r != 2100 }
 func (r release) hasClusterType() bool              { return r >= 1900 }
+func (r release) hasTaggedLimits() bool             { return r >= 2000 }
 func (r release) hasVMType() bool                   { return r >= 2000 }
 func (r release) drainsWithOldFlag() bool           { return r < 1902 || r == 2000 }
 func (r release) hasProjectRole() bool              { return r >= 1903 && r != 2000 }

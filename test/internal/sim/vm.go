@@ -27,6 +27,7 @@ const (
 	VMStarting  VMState = "Starting"
 	VMRunning   VMState = "Running"
 	VMStopping  VMState = "Stopping"
+	VMMigrating VMState = "Migrating"
 	VMDestroyed VMState = "Destroyed" // hidden from listVirtualMachines
 	VMExpunging VMState = "Expunging"
 )
@@ -132,12 +133,14 @@ func (k *Cluster) register(m *machine) (err error) {
 	return err
 }
 
+func (m *machine) runs() bool { return m.State == VMRunning || m.State == VMMigrating }
+
 // tellKubelet makes the kubelet follow its VM, again if the VM changed meanwhile.
 func (k *Cluster) tellKubelet(m *machine) (err error) {
 	for m.Joined {
-		up := m.State == VMRunning
+		up := m.runs()
 		k.cloud.unlocked(func() { err = k.spec.Kubernetes.SetReady(k.cloud.ctx, m.NodeName, up) })
-		if up == (m.State == VMRunning) {
+		if up == m.runs() {
 			break
 		}
 	}

@@ -28,7 +28,7 @@ func onVM(param string, work func(*job, *machine) error) command {
 
 func (m *machine) renderWhole(d *document) {
 	d.open("virtualmachine", '{')
-	m.home.cloud.renderVM(d, m, vmDetails{true, true, true, true})
+	m.home.cloud.renderVM(d, m, vmDetails{true, true, true, true, true})
 	d.close('}')
 }
 

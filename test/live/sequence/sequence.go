@@ -41,6 +41,8 @@ type Cluster struct {
 	WorkerOffering bool
 	// Tagged ties the workers' offering to hosts that Site.UntagHosts takes away.
 	Tagged bool
+	// TaggedLimit, if set, is the account's limit on VMs with that offering's tag.
+	TaggedLimit int
 }
 
 // RunsOn says whether a release, such as "4.20.3.0", has the sequence's calls.

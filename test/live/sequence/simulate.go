@@ -41,6 +41,9 @@ func (s Sequence) Simulate(t *testing.T, release string) (outcomes []Outcome) {
 		Version: sim.Version(strings.TrimSuffix(release, "-SNAPSHOT")), Hypervisor: "Simulator", Timing: timing, Project: s.Cluster.Project,
 		Quota: sim.Resources{VMs: defaultLimit, Volumes: defaultLimit}, HostTags: []string{hostTag},
 	}
+	if s.Cluster.TaggedLimit > 0 {
+		config.TaggedAs, config.TaggedQuota.VMs = hostTag, s.Cluster.TaggedLimit
+	}
 	world.Run(t, world.Options{Cloud: config, Cluster: spec}, func(t *testing.T, w *world.World) {
 		site.World = w
 		var err error

@@ -45,6 +45,7 @@ func Table() []Sequence {
 			noHostFits, size(3).thenScan(), startCluster, removeNodes("worker-3").thenScan())},
 		{Name: "no host fits the default offering", Cluster: Cluster{Tagged: true}, steps: steps(noHostFits, size(2))},
 		{Name: "the domain has room for one VM", Cluster: Cluster{Workers: 2}, steps: steps(limitDomain(api.VMs, 4), size(5))},
+		{Name: "a tagged limit has room for one VM", Since: "4.20", Cluster: Cluster{Tagged: true, TaggedLimit: 3}, steps: steps(size(4).thenScan())},
 		{Name: "the account has no room", steps: steps(limitAccount(api.VMs, 2), size(2).thenScan())},
 		{Name: "a rule covers every port", Cluster: Cluster{Workers: 3}, steps: steps(
 			addRule("tcp", 1, 65535, anywhere), addRule("tcp", 1, 65535, office), size(4),

@@ -3,8 +3,6 @@ package server
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -85,27 +83,6 @@ func (t *Tenant) AddOffering(ctx context.Context, o Offering) (string, error) {
 		params["hosttags"] = t.Name
 	}
 	return t.made.create(ctx, t.server.Admin, "createServiceOffering", params, "deleteServiceOffering")
-}
-
-// TagHosts gives every host the tenant's tag, until UntagHosts or Close.
-func (t *Tenant) TagHosts(ctx context.Context) error {
-	t.made.add(t.UntagHosts)
-	return t.retagHosts(ctx, t.Name)
-}
-
-// UntagHosts leaves no host for a Tagged offering. VMs that run stay.
-func (t *Tenant) UntagHosts(ctx context.Context) error { return t.retagHosts(ctx) }
-
-func (t *Tenant) retagHosts(ctx context.Context, own ...string) error {
-	s := t.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	hosts, err := api.List[struct{ ID, HostTags string }](ctx, s.Admin, "listHosts", api.Params{"type": "Routing", "zoneid": s.ZoneID})
-	for _, host := range hosts {
-		others := slices.DeleteFunc(strings.Split(host.HostTags, ","), func(tag string) bool { return tag == "" || tag == t.Name })
-		err = errors.Join(err, s.Admin.Run(ctx, "updateHost", api.Params{"id": host.ID, "hosttags": strings.Join(append(others, own...), ",")}))
-	}
-	return err
 }
 
 // AddSpareVM makes a VM on the network that never starts and belongs to no cluster.

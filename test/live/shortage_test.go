@@ -1,0 +1,48 @@
+package live
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/server"
+)
+
+// askForThreeAndGetOne starts from one worker.
+func (s *scenario) askForThreeAndGetOne() {
+	s.t.Helper()
+	s.must(s.SetDemand(life, 4))
+	s.awaitWorkers(2, 2)
+	s.must(s.autoscaler.WaitLoops(life, quietLoops))
+	s.awaitWorkers(2, 2)
+}
+
+func TestADomainWithRoomForOneVMGetsOne(t *testing.T) {
+	t.Parallel()
+	needRelease(t, "4.22.1")
+	c := newTenant(t)
+	c.create(server.ClusterSpec{Name: "shop"})
+	c.must(c.tenant.LimitDomain(life, api.VMs, 3))
+	s := c.start()
+	s.askForThreeAndGetOne()
+	if status := s.status(); !slices.ContainsFunc(status.Outcomes, func(o provider.Outcome) bool { return strings.Contains(o.Error, "Domain Resource Limit") }) {
+		t.Errorf("the domain's limit refused none of the jobs %q", jobs(status))
+	}
+}
+
+func TestATaggedLimitWithRoomForOneVMGetsOne(t *testing.T) {
+	t.Parallel()
+	needRelease(t, "4.20")
+	c := newTenant(t)
+	c.must(c.tenant.TagHosts(life))
+	c.must(c.tenant.LimitTaggedVMs(life, 3))
+	c.create(server.ClusterSpec{Name: "shop", Offering: c.addOffering(server.Offering{CPUs: 2, MemoryMB: 2048, Tagged: true})})
+	if found := c.doctor()["quota"]; !strings.Contains(found.Detail, "VMs with the workers' tags has room for 1 more worker") {
+		t.Errorf("doctor says %+v", found)
+	}
+	s := c.start()
+	s.askForThreeAndGetOne()
+	s.wantChange(1, 0)
+}
