@@ -133,6 +133,11 @@ var shortageCodes = map[diagnose.Shortage]string{
 
 func endGrowth(s *State, run *journal.Run, failure string) {
 	if failure == "" {
+		// A VM that was renamed before we saw it is paid for all the same.
+		unordered := s.Journal.Unordered()
+		fail(s, unordered[:min(max(run.Workers()-len(run.Added), 0), len(unordered))], journal.Failure{
+			Code: codeNotJoined, Message: "the job succeeded, but not all of its VMs are listed as workers",
+		})
 		return
 	}
 	s.Journal.Incoming = nil

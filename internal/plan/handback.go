@@ -82,7 +82,8 @@ func backOffRemovals(s *State) time.Duration {
 
 func endHandBacks(s *State) {
 	s.Journal.HandBacks = slices.DeleteFunc(s.Journal.HandBacks, func(h journal.HandBack) bool {
-		gone := s.Inventory.NodeOf(h.VM) == nil && !s.ListedAt.Before(h.Since) && len(ToRestore(s, h)) == 0
+		restored := !h.Restore || len(ToRestore(s, h)) == 0 && s.Now.Sub(h.Since) >= taintGrace
+		gone := s.Inventory.NodeOf(h.VM) == nil && !s.ListedAt.Before(h.Since) && restored
 		return gone || !h.Restore && !h.Blocked && !s.Now.Before(h.Until)
 	})
 }

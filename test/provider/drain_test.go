@@ -181,3 +181,14 @@ func TestANodeThatStopsBeingAWorkersWhileItsRemovalWaitsIsHandedBack(t *testing.
 		})
 	}
 }
+
+func TestARenamedWorkerIsHandedBackThoughItsTaintIsSeenLate(t *testing.T) {
+	play(t, workers(3), func(s *scene) {
+		vm := s.Cluster.Workers()[0]
+		s.p.SetNetwork(world.Network{WatchLag: 4 * time.Second})
+		s.must(s.p.Remove(vm.NodeName))
+		s.must(s.Cluster.RenameVM(vm.ID, "keep-me"))
+		s.Pass(time.Minute)
+		s.wantSchedulable(vm.NodeName)
+	})
+}

@@ -157,3 +157,14 @@ func TestNoMoreIsOrderedUntilAWorkerThatWasGivenUpIsReady(t *testing.T) {
 		})
 	}
 }
+
+func TestANewVMThatIsRenamedBeforeItIsSeenIsNotBoughtAgain(t *testing.T) {
+	play(t, workers(1), func(s *scene) {
+		s.must(s.p.Grow(2))
+		s.Within(time.Minute, "the first VM", func() bool { return len(s.Cluster.Workers()) == 2 })
+		s.must(s.Cluster.RenameVM(s.Cluster.Workers()[1].ID, "keep-me"))
+		s.rest()
+		s.wantJobs("+2")
+		s.wantFailed(1, "not-joined", "not all of its VMs are listed as workers")
+	})
+}
