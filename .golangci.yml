@@ -131,6 +131,13 @@ linters:
           files: ["${base-path}/internal/**", "!$test"]
           deny:
             - {pkg: github.com/cks-autoscaler/cks-autoscaler/externalgrpc, desc: only cmd joins the server to the rest}
+        # These only word a status. doctor also makes the controller's reads, so as not to repeat them.
+        reports:
+          files: ["${base-path}/internal/{status,telemetry,terminal}/**", "!$test"]
+          deny:
+            - {pkg: github.com/cks-autoscaler/cks-autoscaler/internal/controller, desc: this package only words a status}
+            - {pkg: github.com/cks-autoscaler/cks-autoscaler/internal/plan, desc: this package only words a status}
+            - {pkg: github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack, desc: this package only words a status}
         shipped:
           files: ["$all", "!${base-path}/test/**", "!$test"]
           deny:
@@ -145,6 +152,7 @@ linters:
     forbidigo:
       forbid:
         - {pattern: '^time\.(Now|Since|Until|Sleep|After|NewTimer|NewTicker)$', msg: this package takes the time as a value}
+        - {pattern: '^cloudstack\.(New|Client)$', msg: this package does no I/O}
     gocritic:
       disabled-checks: [ifElseChain]
     revive:

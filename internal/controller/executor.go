@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -69,9 +70,10 @@ func (e *executor) start(ctx context.Context, v *view.View) time.Time {
 		return due
 	}
 	r, err := e.reader.read(ctx, procedure.Needs, false)
-	e.setObstacle(err)
 	if err != nil {
+		e.setObstacle(err)
 		e.log.retrying(ctx, "cannot prepare a job", err)
+		e.store.update(ctx, func(s *plan.State) { procedure.Unreadable(s, err) })
 		e.retryAt = time.Now().Add(tick)
 		return e.retryAt
 	}
@@ -83,16 +85,25 @@ func (e *executor) start(ctx context.Context, v *view.View) time.Time {
 		}
 		return procedure.Start(s, id, r)
 	}) {
+		e.setObstacle(nil)
 		return e.current.nextAt
 	}
-	if next, _ := plan.Next(e.seen.view().State); next == procedure {
+	var obstacle error
+	switch next, at := plan.Next(e.seen.view().State); {
+	case next != procedure:
+	case r.Headroom.Awaited():
+		e.retryAt = time.Now().Add(unsettledInterval)
+	default:
 		e.retryAt = time.Now().Add(tick)
-		if r.Headroom.Awaited() {
-			e.retryAt = time.Now().Add(unsettledInterval)
+		if !time.Now().Before(at) {
+			obstacle = errNotStarted
 		}
 	}
+	e.setObstacle(obstacle)
 	return e.retryAt
 }
+
+var errNotStarted = errors.New("what it rests on keeps changing")
 
 // attempt takes the run's step, for the first time or again.
 func (e *executor) attempt(ctx context.Context, run *journal.Run) {
@@ -106,7 +117,7 @@ func (e *executor) attempt(ctx context.Context, run *journal.Run) {
 	}
 }
 
-// storeAndWrite is the one way to a write: after the journal that counts it is
+// storeAndWrite is the one way to a step's write: after the journal that counts it is
 // stored, on a reading that has not expired. It says whether it made one.
 func (e *executor) storeAndWrite(ctx context.Context, r plan.Reading, decide func(*plan.State) plan.Write) bool {
 	var write plan.Write

@@ -65,9 +65,12 @@ func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Invento
 		headroom.Resource += " with the workers' tags"
 	}
 	if needsTags && (!measured || tagsErr != nil) {
-		headroom.Unknown = append(headroom.Unknown, "tagged limits")
+		headroom.MostPerJob = 1
+		if least := diagnose.HeadroomIn(inv.Cluster, diagnose.WithEveryTag(own, tagged), m.worker, disk); len(least.Unknown) == 0 {
+			headroom.MostPerJob = max(least.Workers, 1)
+		}
 	}
-	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, tagsErr, diskErr))
+	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, diskErr))
 	return room{headroom, quota, m, disk}, errors.Join(quotaErr, m.err, tagsErr, diskErr)
 }
 

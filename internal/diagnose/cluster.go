@@ -60,6 +60,9 @@ func Lasting(clusterState string) bool {
 	return clusterState == inventory.StateAlert || clusterState == inventory.StateStopped
 }
 
+// Lost says that from this state CKS only destroys a cluster.
+func Lost(clusterState string) bool { return clusterState == "Error" || clusterState == "Destroying" }
+
 // AtRest says that a cluster in this state has its VMs up and nobody's job is
 // bringing a Node.
 func AtRest(clusterState string) bool {

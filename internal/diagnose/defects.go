@@ -65,7 +65,7 @@ type Defect struct {
 	presence   func(Platform) Presence
 	// lets is the work that the defect spares.
 	lets []Work
-	// explains says that a failed job looks just as this defect would make it look.
+	// explains, if set, says that a failed job looks just as this defect would make it look.
 	explains func(JobFailure) bool
 }
 
@@ -209,7 +209,7 @@ func defectGates() []GateRule {
 	var rules []GateRule
 	for _, d := range defects {
 		if d.Dooms {
-			rules = append(rules, GateRule{Kind: d.Kind, lets: append(slices.Clone(d.lets), Narrowing), detect: d.detect, Manual: "Jobs fail"})
+			rules = append(rules, GateRule{Kind: d.Kind, lets: d.lets, detect: d.detect, Manual: "Jobs fail"})
 		}
 	}
 	return rules

@@ -46,7 +46,7 @@ func Explain(f *Facts, j JobFailure) string {
 		}
 	}
 	for _, d := range defects {
-		if d.Dooms && d.On(PlatformOf(f.Inventory, f.Release)) == Possible && d.explains(j) {
+		if d.Dooms && d.explains != nil && d.On(PlatformOf(f.Inventory, f.Release)) == Possible && d.explains(j) {
 			return text + d.mark()
 		}
 	}

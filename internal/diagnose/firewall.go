@@ -81,12 +81,13 @@ func (w Firewall) NeedsForwards(c cloudstack.Cluster) bool {
 }
 
 // firstInTheWay returns the rule, of those that a job leaves, that the SSH ports
-// would reach first.
+// would reach first: those of CKS's rule, or of the narrow one that we put back.
 func (w Firewall) firstInTheWay() (nearest *cloudstack.FirewallRule) {
 	own := w.SSHRules()
 	for _, r := range w.standing() {
 		replaced := len(own) > 0 && r.ID == own[0].ID
-		if !replaced && OpenToAll(r) && r.EndPort >= firstSSHPort && (nearest == nil || r.StartPort < nearest.StartPort) {
+		collides := OpenToAll(r) || len(own) > 0 && slices.ContainsFunc(r.Sources, func(source string) bool { return slices.Contains(own[0].Sources, source) })
+		if !replaced && collides && r.EndPort >= firstSSHPort && (nearest == nil || r.StartPort < nearest.StartPort) {
 			nearest = &r
 		}
 	}
@@ -131,8 +132,8 @@ func portsTaken(f *Facts) *Fault {
 	if PortRoom(f.Inventory.Cluster, f.Firewall) > 0 {
 		return nil
 	}
-	return faultf("%s covers a port that CKS needs for SSH, one for each VM from %d on, so the job would end in Alert; "+
-		"make the rule again without those ports, or for a narrower source than %s", describeRule(f.Firewall.firstInTheWay()), firstSSHPort, anywhere)
+	return faultf("%s covers a port that CKS needs for SSH, one for each VM from %d on, so the job would end in Alert or leave SSH open to all; "+
+		"make the rule again without those ports", describeRule(f.Firewall.firstInTheWay()), firstSSHPort)
 }
 
 func sshClosed(f *Facts) *Fault {

@@ -35,8 +35,11 @@ type GateRule struct {
 	// OfState says that the fault lies in the cluster's state in CKS.
 	OfState bool
 
-	// lets is the work that may go on. All other work is held.
+	// lets is the work that may go on. All other work is held but a narrowing, which
+	// only sees out a job that has run.
 	lets []Work
+	// holdsNarrowing is for the faults under which no rule may be touched.
+	holdsNarrowing bool
 	// atRest marks the rules that a job of ours disturbs, and that are not applied
 	// while one runs. Only the first such fault counts: the rest would be its symptoms.
 	atRest bool
@@ -45,25 +48,25 @@ type GateRule struct {
 
 // gates is in order of gravity.
 var gates = slices.Concat([]GateRule{
-	{Kind: Journal, detect: badJournal, Manual: "The journal is unusable"},
+	{Kind: Journal, detect: badJournal, holdsNarrowing: true, Manual: "The journal is unusable"},
 	{Kind: Paused, detect: paused, Benign: true},
-	{Kind: DryRun, detect: dryRun, Benign: true, lets: []Work{Growth}},
-	{Kind: NoLimits, detect: noLimits, lets: []Work{Narrowing}},
-	{Kind: StaleListing, detect: staleListing, Manual: "CloudStack cannot be reached"},
-	{Kind: Stuck, detect: stuck, OfState: true},
-	{Kind: WrongCluster, detect: wrongCluster, atRest: true},
-	{Kind: Unmanaged, detect: unmanaged, atRest: true, OfState: true},
-	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true, lets: []Work{Narrowing}},
-	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true, lets: []Work{Narrowing}},
-	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true, lets: []Work{Narrowing}},
-	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal, Narrowing}},
-	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal, Narrowing}, Manual: "A Node matches no VM"},
-	{Kind: FirewallRule, detect: doomingRule, lets: []Work{Narrowing}, Manual: firewallManual},
-	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal, Narrowing}, Manual: firewallManual},
-	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth, Narrowing}, Manual: firewallManual},
-	{Kind: SSHLeftOpen, detect: sshLeftOpen, lets: []Work{Narrowing}, Manual: firewallManual},
+	{Kind: DryRun, detect: dryRun, holdsNarrowing: true, Benign: true, lets: []Work{Growth}},
+	{Kind: NoLimits, detect: noLimits},
+	{Kind: StaleListing, detect: staleListing, holdsNarrowing: true, Manual: "CloudStack cannot be reached"},
+	{Kind: Stuck, detect: stuck, holdsNarrowing: true, OfState: true},
+	{Kind: WrongCluster, detect: wrongCluster, holdsNarrowing: true, atRest: true},
+	{Kind: Unmanaged, detect: unmanaged, holdsNarrowing: true, atRest: true, OfState: true},
+	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true},
+	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true},
+	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true},
+	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal}},
+	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal}, Manual: "A Node matches no VM"},
+	{Kind: FirewallRule, detect: doomingRule, Manual: firewallManual},
+	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal}, Manual: firewallManual},
+	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth}, Manual: firewallManual},
+	{Kind: SSHLeftOpen, detect: sshLeftOpen, Manual: firewallManual},
 }, defectGates(), []GateRule{
-	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth, Narrowing}, Manual: "Jobs fail"},
+	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
 })
 
 // GateRules lists every gate.
@@ -75,11 +78,16 @@ func RuleFor(kind Kind) GateRule {
 	if i := slices.IndexFunc(gates, func(r GateRule) bool { return r.Kind == kind }); i >= 0 {
 		return gates[i]
 	}
-	return GateRule{Kind: kind, detect: func(*Facts) *Fault { return nil }}
+	return GateRule{Kind: kind, holdsNarrowing: true, detect: func(*Facts) *Fault { return nil }}
 }
 
 // Holds says whether the gate, when shut, holds this work.
-func (r GateRule) Holds(work Work) bool { return !slices.Contains(r.lets, work) }
+func (r GateRule) Holds(work Work) bool {
+	if work == Narrowing {
+		return r.holdsNarrowing
+	}
+	return !slices.Contains(r.lets, work)
+}
 
 // HiddenBy says that this work may start while the gate is shut, and then keeps
 // the fault from being seen.

@@ -14,6 +14,8 @@ type Headroom struct {
 	Unknown []string
 	// Denied says that the role is why, and no fault that may pass.
 	Denied bool
+	// MostPerJob, if set, is what surely fits under tagged limits that may or may not apply.
+	MostPerJob int
 	// Contested is how many of Workers the growth of another cluster may yet displace.
 	Contested int
 }

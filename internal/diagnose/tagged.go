@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -12,11 +13,13 @@ import (
 // NeedsTags says that some tagged limit is tighter than the owner's own, so that
 // the room turns on which tags a worker has.
 func NeedsTags(quota cloudstack.Quota, tagged map[string]cloudstack.Quota) bool {
-	var all []string
-	for tag := range tagged {
-		all = append(all, tag)
-	}
-	return WithTags(quota, tagged, cloudstack.Tags{Host: all, Storage: all}) != quota
+	return WithEveryTag(quota, tagged) != quota
+}
+
+// WithEveryTag returns the least that a worker's quota can be.
+func WithEveryTag(quota cloudstack.Quota, tagged map[string]cloudstack.Quota) cloudstack.Quota {
+	all := slices.Collect(maps.Keys(tagged))
+	return WithTags(quota, tagged, cloudstack.Tags{Host: all, Storage: all})
 }
 
 // WithTags returns the quota of a worker that has these tags.

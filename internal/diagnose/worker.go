@@ -65,7 +65,8 @@ type Drain struct {
 	DeadPods []inventory.Pod
 	// Budgeted are the pods whose eviction counts against a PodDisruptionBudget.
 	Budgeted []inventory.Pod
-	// Evictable are the pods in the way that a prompt eviction would get rid of.
+	// Evictable are the pods whose prompt eviction would let the drain pass. There are
+	// none if it would fail all the same, or if someone has protected the Node.
 	Evictable []inventory.Pod
 }
 
@@ -86,6 +87,7 @@ func ForeseeDrain(f *Facts, vmID string, in inventory.Inspection) Drain {
 		d.Blocked = "someone has annotated it with scale-down-disabled"
 	}
 	var podBlock string
+	hopeless := inventory.ProtectedByOthers(in.Node)
 	for _, pod := range in.Pods {
 		stays := !pod.Finished && !pod.Terminating
 		if stays && pod.Budget != "" {
@@ -94,11 +96,15 @@ func ForeseeDrain(f *Facts, vmID string, in inventory.Inspection) Drain {
 		if stays && (pod.Unmanaged || pod.GracePeriod > longestGrace) {
 			d.Evictable = append(d.Evictable, pod)
 		}
+		hopeless = hopeless || stays && pod.Guarded || pod.HasFinalizers && (!stays || !pod.JobTracked)
 		if pod.Terminating && !pod.Finished && !pod.HasFinalizers && !in.Node.Ready && f.ReplaceDeadWorkers && Dead(f.Inventory, w) {
 			d.DeadPods = append(d.DeadPods, pod)
 		} else if problem := inTheWay(pod, in.Node); problem != "" && podBlock == "" {
 			podBlock = fmt.Sprintf("pod %s/%s %s", pod.Namespace, pod.Name, problem)
 		}
+	}
+	if hopeless {
+		d.Evictable = nil
 	}
 	d.Blocked = cmp.Or(podBlock, d.Blocked, overspent(d.Budgeted))
 	return d

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -24,18 +25,19 @@ func checkClusterState(f *facts) ([]finding, error) {
 		return []finding{failf("Cluster %s is ExternalManaged, and CKS scales only the clusters that it made.", c.Name).
 			fix("Scale it with whatever made it, such as Cluster API.")}, nil
 	}
+	if diagnose.Lost(c.State) {
+		return []finding{failf("Cluster %s is in state %s, from which CKS only destroys it.", c.Name, c.State).fix("Make a new cluster.")}, nil
+	}
 	switch c.State {
 	case inventory.StateRunning:
 		return orOK(slices.Concat(stoppedVMs(c), wrongSize(c)), "Cluster %s is Running, with size %d and %s.",
-			c.Name, c.Size, terminal.Count(len(c.VMs), "VM")), nil
+			c.Name, c.Size, phrase.Count(len(c.VMs), "VM")), nil
 	case inventory.StateAlert:
 		return alert(f, c), nil
 	case inventory.StateScaling:
 		return scaling(f, c), nil
 	case inventory.StateStopped:
 		return []finding{failf("Cluster %s is Stopped.", c.Name).fix("Start it:", cmk("start", "kubernetescluster", c.ID))}, nil
-	case "Error", "Destroying":
-		return []finding{failf("Cluster %s is in state %s, from which CKS only destroys it.", c.Name, c.State).fix("Make a new cluster.")}, nil
 	default:
 		return []finding{warnf("Cluster %s is %s, and CKS scales only a Running cluster.", c.Name, c.State).fix("Wait for that to end.")}, nil
 	}
@@ -67,13 +69,13 @@ func withStates(vms []cloudstack.VM) string {
 	return some(names)
 }
 
-// wrongSize holds only between jobs: a job writes the size last.
+// wrongSize is right only between jobs: a job writes the size last.
 func wrongSize(c cloudstack.Cluster) []finding {
 	counted := diagnose.TrueSize(c)
 	if counted == c.Size {
 		return nil
 	}
-	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS does not correct that by itself.", c.Size, terminal.Count(counted, "worker VM")).
+	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS does not correct that by itself.", c.Size, phrase.Count(counted, "worker VM")).
 		fix(see("Correct the size")+". The quickest way is for an admin to back up CloudStack's database and correct the record:",
 			command{"mysql", "cloud", "-e", fmt.Sprintf("UPDATE kubernetes_cluster SET node_count=%d WHERE uuid=%q", counted, c.ID)})}
 }
@@ -139,7 +141,7 @@ func scaling(f *facts, c cloudstack.Cluster) []finding {
 		return []finding{okf("Cluster %s is Scaling: the provider's job has run for %s.", c.Name, terminal.Age(time.Since(own.Job.StartedAt)))}
 	default:
 		return []finding{warnf("Cluster %s is Scaling, and not for the provider: someone else's job runs, or it is stuck. It has size %d and %s.",
-			c.Name, c.Size, terminal.Count(len(c.VMs), "VM")).fix("If it lasts over an hour and "+advice, wayOut...)}
+			c.Name, c.Size, phrase.Count(len(c.VMs), "VM")).fix("If it lasts over an hour and "+advice, wayOut...)}
 	}
 }
 

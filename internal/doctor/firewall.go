@@ -52,7 +52,7 @@ func (c cloud) probeNarrowing(ctx context.Context, rule cloudstack.FirewallRule)
 		findings = append(findings, denied(warn, refusal.Command, "the next job opens SSH to all, and it stays so"))
 	}
 	if refusal := deniedBy(c.DeleteFirewallRule(ctx, nothing, expires)); refusal != nil {
-		findings = append(findings, denied(warn, refusal.Command, "the rule that the next job opens to all must be deleted by hand"))
+		findings = append(findings, denied(warn, refusal.Command, "the rule that the next job opens to all must be deleted by hand, and until then no job is sent"))
 	}
 	return findings
 }

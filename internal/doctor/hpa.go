@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
 type hpa struct {
@@ -73,7 +73,7 @@ func checkHPATargets(f *facts) ([]finding, error) {
 	if err != nil {
 		return findings, err
 	}
-	return orOK(findings, "%s with a sound target.", terminal.Count(len(list.Items), "HorizontalPodAutoscaler")), nil
+	return orOK(findings, "%s with a sound target.", phrase.Count(len(list.Items), "HorizontalPodAutoscaler")), nil
 }
 
 // resolveTarget returns the resource that the HPA means, even if it names it
@@ -185,7 +185,7 @@ func hpaConditions(h hpa) []finding {
 	}
 	for _, c := range h.Status.Conditions {
 		if c.Type == autoscalingv2.ScalingLimited && c.Status == corev1.ConditionTrue && c.Reason == "TooManyReplicas" {
-			return []finding{warnf("%s wants more than its maximum of %s.", h, terminal.Count(int(h.Spec.MaxReplicas), "replica")).
+			return []finding{warnf("%s wants more than its maximum of %s.", h, phrase.Count(int(h.Spec.MaxReplicas), "replica")).
 				fix("Raise maxReplicas:", kubectl(h.Namespace, "edit", "hpa", h.Name))}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
@@ -50,7 +50,7 @@ func checkProviderIDs(f *facts) ([]finding, error) {
 		findings = append(findings, failf("Without a Node: VM %s, which is no worker but counts when CKS waits for Ready Nodes.", some(lost)).
 			fix("Reboot it, so that its kubelet registers again."))
 	}
-	return orOK(findings, "%s, each matched to its VM.", terminal.Count(matched, "worker")), nil
+	return orOK(findings, "%s, each matched to its VM.", phrase.Count(matched, "worker")), nil
 }
 
 func emptyIDs(nodes []string, own provider.Status, live bool) []finding {

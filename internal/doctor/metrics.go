@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
 const (
@@ -197,7 +197,7 @@ type symptom struct {
 func (s *symptom) add(h host, pods []string) {
 	if len(pods) > 0 {
 		s.nodes, s.pods = append(s.nodes, h.name), append(s.pods, pods...)
-		s.shares = append(s.shares, h.name+" ("+terminal.Count(len(pods), "pod")+")")
+		s.shares = append(s.shares, h.name+" ("+phrase.Count(len(pods), "pod")+")")
 	}
 }
 
@@ -267,11 +267,11 @@ func judgeSamples(hosts []host, first, second samples) []finding {
 	case total == 0:
 		return []finding{skipf("No pod has run long enough to have a sample.")}
 	case second == nil:
-		return orOK(findings, "%s, each with a CPU sample. No new reading came in time, so zeros were not judged.", terminal.Count(total, "running pod"))
+		return orOK(findings, "%s, each with a CPU sample. No new reading came in time, so zeros were not judged.", phrase.Count(total, "running pod"))
 	case idle > 0:
-		return orOK(findings, "%s, each with a CPU sample; %d idle.", terminal.Count(total, "running pod"), idle)
+		return orOK(findings, "%s, each with a CPU sample; %d idle.", phrase.Count(total, "running pod"), idle)
 	default:
-		return orOK(findings, "%s, each with a CPU sample.", terminal.Count(total, "running pod"))
+		return orOK(findings, "%s, each with a CPU sample.", phrase.Count(total, "running pod"))
 	}
 }
 

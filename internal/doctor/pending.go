@@ -14,7 +14,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
@@ -61,7 +61,7 @@ func checkPendingPods(f *facts) ([]finding, error) {
 	if fitting == 0 {
 		return findings, nil
 	}
-	waiting := terminal.Count(fitting, "pending pod")
+	waiting := phrase.Count(fitting, "pending pod")
 	own, live := f.liveStatus()
 	if i := slices.IndexFunc(own.Gates, func(g provider.Gate) bool { return g.Growth }); i >= 0 {
 		return append(findings, warnf("%s would fit a new worker, but gate %s holds growth.", waiting, own.Gates[i].Name).fix("See gates above.")), nil

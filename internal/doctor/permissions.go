@@ -21,6 +21,11 @@ func (p permission) qualified() string {
 	return p.resource + "." + p.group
 }
 
+// optional says that the provider scales without it. An earlier release's role lacks these.
+func (p permission) optional() bool {
+	return p == permission{verb: "list", resource: "services"} || p == permission{verb: "create", resource: "pods/eviction"}
+}
+
 // rule is a row of the tables below. Verbs and resources are lists with spaces.
 type rule struct {
 	verbs, group, resources string

@@ -48,7 +48,7 @@ func (c cloud) probes() []probe {
 				return refusal
 			}
 			return nil
-		}, warn, "a worker's share of the quota is unknown, and only one is added per job"},
+		}, warn, "a worker's share of the quota is unknown, and a job may add as few as one"},
 	}
 }
 

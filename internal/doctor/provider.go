@@ -6,6 +6,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -77,7 +78,7 @@ func checkProvider(f *facts) ([]finding, error) {
 	case !s.AutoscalerSeenAt.IsZero() && quiet > silence:
 		findings = append(findings, failf("cluster-autoscaler last called the provider %s ago.", terminal.Age(time.Since(s.AutoscalerSeenAt))).fix(notCalling))
 	}
-	return orOK(findings, "Target %s. Limits: %s.", terminal.Count(s.Group.Target, "worker"), status.Limits(s.Limits)), nil
+	return orOK(findings, "Target %s. Limits: %s.", phrase.Count(s.Group.Target, "worker"), status.Limits(s.Limits)), nil
 }
 
 func failures(s provider.Status) []finding {

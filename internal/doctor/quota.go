@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
@@ -45,8 +45,8 @@ func checkQuota(f *facts) ([]finding, error) {
 		return []finding{failf("The quota of %s has no room for another worker.", room.Resource).fix(advice)}, nil
 	case room.Workers < wanted:
 		return []finding{warnf("The quota of %s has room for %s, and the maximum of %d takes %d. %s",
-			room.Resource, terminal.Count(room.Workers, "more worker"), maximum, wanted, caveat).fix(advice)}, nil
+			room.Resource, phrase.Count(room.Workers, "more worker"), maximum, wanted, caveat).fix(advice)}, nil
 	default:
-		return []finding{okf("The quota of %s has room for %s. %s", room.Resource, terminal.Count(room.Workers, "more worker"), caveat)}, nil
+		return []finding{okf("The quota of %s has room for %s. %s", room.Resource, phrase.Count(room.Workers, "more worker"), caveat)}, nil
 	}
 }

@@ -12,7 +12,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
 // account is a ServiceAccount.
@@ -139,8 +139,12 @@ func lacks(d demand, lacking []permission) finding {
 		names = append(names, g.String())
 		commands = append(commands, g.commands(d.account)...)
 	}
-	found := failf("ServiceAccount %s lacks %s needed by %s: %s.",
-		d.account, terminal.Count(len(lacking), "permission"), strings.Join(d.programs, " and "), strings.Join(names, "; "))
+	grade := fail
+	if slices.Equal(d.programs, []string{"the provider"}) && !slices.ContainsFunc(lacking, func(p permission) bool { return !p.optional() }) {
+		grade = warn
+	}
+	found := newFinding(grade, "ServiceAccount %s lacks %s needed by %s: %s.",
+		d.account, phrase.Count(len(lacking), "permission"), strings.Join(d.programs, " and "), strings.Join(names, "; "))
 	switch {
 	case len(lacking) == len(d.permissions) && d.account.name == ourName:
 		return found.fix("Installing cks-autoscaler grants them: see docs/install.md.")

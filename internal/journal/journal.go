@@ -175,9 +175,9 @@ func (j *Journal) Clone() Journal {
 	return c
 }
 
-// Job returns the run in flight if that adds or removes workers, or else nil.
+// Job returns the run in flight if that is at its scale job, or else nil.
 func (j *Journal) Job() *Run {
-	if j.Run == nil || j.Run.Workers() == 0 {
+	if j.Run == nil || j.Run.Step != Scale {
 		return nil
 	}
 	return j.Run

@@ -1,4 +1,4 @@
-// Package phrase words counts and lists for the provider's messages.
+// Package phrase words counts and lists for messages.
 package phrase
 
 import (

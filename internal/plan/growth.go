@@ -46,8 +46,8 @@ var growth = Procedure{
 	arrange: arrangeGrowth,
 	steps: []step{scaleJob{
 		describe: describeGrowth,
-		allowed: func(s *State, run *journal.Run, _ Reading) bool {
-			return len(s.Inventory.Workers)+run.Workers() <= maxWorkerVMs(s)
+		allowed: func(s *State, run *journal.Run, r Reading) bool {
+			return len(s.Inventory.Workers)+run.Workers() <= maxWorkerVMs(s) && (run.Attempts > 0 || stillWanted(s, run, r.Headroom))
 		},
 		nearlyDone: func(s *State, run *journal.Run) bool {
 			return diagnose.ReadySurplus(s.Inventory)+s.Inventory.Cluster.Size >= run.Size
@@ -60,6 +60,13 @@ var growth = Procedure{
 		},
 		ended: endGrowth,
 	}.step()},
+	failed: endGrowth,
+}
+
+// stillWanted says that the wishes and the quota are as a growth was arranged for.
+func stillWanted(s *State, run *journal.Run, headroom diagnose.Headroom) bool {
+	fits := headroom.Resource == "" || run.Workers() <= headroom.Workers
+	return fits && run.Workers() <= min(len(s.Journal.Live())-len(s.Journal.Incoming), batchLimit(s, headroom))
 }
 
 func arrangeGrowth(s *State, run *journal.Run, r Reading) bool {
@@ -94,7 +101,7 @@ func arrangeGrowth(s *State, run *journal.Run, r Reading) bool {
 
 // batchLimit is the most VMs that the next job may add. The rest wait for a later one.
 func batchLimit(s *State, headroom diagnose.Headroom) int {
-	most := min(GrowStep(s.Config, headroom), stepAfterShortage(s))
+	most := min(GrowStep(s.Config, headroom), stepAfterShortage(s), cmp.Or(headroom.MostPerJob, MaxJobWorkers))
 	if headroom.Contested > 0 {
 		most = min(most, headroom.Workers-headroom.Contested)
 	}

@@ -83,7 +83,7 @@ func AwaitingDrain(s *State) []string {
 // nil. A Node that someone has untainted or protected keeps its pods.
 func EvictLatecomers(s *State, vmID string, drain diagnose.Drain) Write {
 	node := s.Inventory.NodeOf(vmID)
-	if len(drain.Evictable) == 0 || drain.Untainted || !slices.Contains(AwaitingDrain(s), vmID) || inventory.ProtectedByOthers(node) {
+	if len(drain.Evictable) == 0 || drain.Untainted || !slices.Contains(AwaitingDrain(s), vmID) {
 		return nil
 	}
 	return Evict{Node: node.Name, Pods: drain.Evictable}

@@ -18,10 +18,11 @@ import (
 const narrowingRetry = time.Minute
 
 // The steps of a narrowing. The new rule comes first, so that the management
-// server is never locked out.
+// server is never locked out. Only one that an earlier try left goes before that.
 const (
-	addNarrowRule  journal.Step = "add-narrow-rule"
-	deleteOpenRule journal.Step = "delete-open-rule"
+	deleteStaleRule journal.Step = "delete-stale-rule"
+	addNarrowRule   journal.Step = "add-narrow-rule"
+	deleteOpenRule  journal.Step = "delete-open-rule"
 )
 
 // noteSSHRule is called just before a scale call is first sent.
@@ -45,9 +46,24 @@ var narrowing = Procedure{
 		}
 		return s.Journal.SSHRule.RetryAt, true
 	},
-	needs:   func(*State) Needs { return Needs{Firewall: true} },
-	arrange: arrangeNarrowing,
+	needs:      func(*State) Needs { return Needs{Firewall: true} },
+	arrange:    arrangeNarrowing,
+	failed:     func(s *State, _ *journal.Run, failure string) { retryNarrowing(s, failure) },
+	unreadable: retryNarrowing,
+	// Once is most likely a restart between a call and its answer.
+	tidy: func(s *State, _ *journal.Run, _ Reading) {
+		if rule := s.Journal.SSHRule; rule != nil && rule.RetryAt.IsZero() {
+			s.Journal.SSHRule = &journal.SSHRule{Sources: rule.Sources, RetryAt: s.Now.Add(narrowingRetry / 4)}
+		} else if mayNarrow(s) {
+			retryNarrowing(s, "the new rule does not become Active, or the rules keep changing")
+		}
+	},
 	steps: []step{{
+		name: deleteStaleRule, before: needsFirewall, after: needsFirewall,
+		precondition: func(s *State, _ *journal.Run, _ Reading) bool { return mayNarrow(s) && staleRule(s) != nil },
+		action:       func(s *State, run *journal.Run, _ Reading) Write { return deletion(staleRule(s), run) },
+		done:         func(s *State, run *journal.Run, r Reading) verdict { return ruleChanged(run, r, staleRule(s) == nil) },
+	}, {
 		name: addNarrowRule, before: needsFirewall, after: needsFirewall,
 		precondition: func(s *State, _ *journal.Run, _ Reading) bool {
 			return mayNarrow(s) && openRule(s) != nil && narrowRule(s) == nil
@@ -75,21 +91,22 @@ var narrowing = Procedure{
 		precondition: func(s *State, _ *journal.Run, _ Reading) bool {
 			return mayNarrow(s) && openRule(s) != nil && narrowed(s)
 		},
-		action: func(s *State, run *journal.Run, _ Reading) Write {
-			write := DeleteRule{Expires: run.Expires}
-			if open := openRule(s); open != nil {
-				write.ID = open.ID
-			}
-			return write
-		},
-		done: func(s *State, run *journal.Run, r Reading) verdict { return ruleChanged(run, r, openRule(s) == nil) },
-		end:  endNarrowing,
+		action: func(s *State, run *journal.Run, _ Reading) Write { return deletion(openRule(s), run) },
+		done:   func(s *State, run *journal.Run, r Reading) verdict { return ruleChanged(run, r, openRule(s) == nil) },
+		end:    endNarrowing,
 	}},
+}
+
+func deletion(rule *cloudstack.FirewallRule, run *journal.Run) DeleteRule {
+	if rule == nil {
+		return DeleteRule{}
+	}
+	return DeleteRule{ID: rule.ID, Expires: run.Expires}
 }
 
 func needsFirewall(*journal.Run) Needs { return Needs{Firewall: true} }
 
-// mayNarrow holds in Alert too, since a job that fails may have opened the ports.
+// mayNarrow is true in Alert too, since a job that fails may have opened the ports.
 // In other states somebody's job may be replacing the rule.
 func mayNarrow(s *State) bool {
 	return s.Journal.SSHRule != nil && diagnose.AtRest(s.Inventory.Cluster.State)
@@ -100,6 +117,9 @@ func arrangeNarrowing(s *State, _ *journal.Run, r Reading) bool {
 	case !mayNarrow(s):
 	case r.FirewallHidden:
 		giveUpNarrowing(s, "the role no longer shows the firewall's rules")
+	case len(s.Firewall.Rules) == 0 && s.Journal.SSHRule.Error == "":
+		// There were rules before the job, so one such listing is not believed.
+		retryNarrowing(s, "CloudStack lists no rule at all")
 	case openRule(s) == nil:
 		// The job never reached the rules, or someone else has seen to them.
 		s.Journal.SSHRule = nil
@@ -116,15 +136,28 @@ func openRule(s *State) *cloudstack.FirewallRule { return findSSHRule(s, diagnos
 func narrowRule(s *State) *cloudstack.FirewallRule {
 	open := openRule(s)
 	return findSSHRule(s, func(r cloudstack.FirewallRule) bool {
-		return open != nil && r.EndPort == open.EndPort && slices.Equal(sorted(r.Sources), sorted(s.Journal.SSHRule.Sources))
+		return open != nil && r.EndPort == open.EndPort && hasOldSources(s, r)
 	})
+}
+
+// staleRule returns a rule with the old sources that is in the way of the right
+// one: someone's job has since changed the ports, or it never took effect.
+func staleRule(s *State) *cloudstack.FirewallRule {
+	open := openRule(s)
+	return findSSHRule(s, func(r cloudstack.FirewallRule) bool {
+		return open != nil && hasOldSources(s, r) && (r.EndPort != open.EndPort || r.State != "Active" && s.Journal.SSHRule.Error != "")
+	})
+}
+
+func hasOldSources(s *State, r cloudstack.FirewallRule) bool {
+	return slices.Equal(sorted(r.Sources), sorted(s.Journal.SSHRule.Sources))
 }
 
 func sorted(sources []string) []string { return slices.Sorted(slices.Values(sources)) }
 
-func findSSHRule(s *State, holds func(cloudstack.FirewallRule) bool) *cloudstack.FirewallRule {
+func findSSHRule(s *State, matches func(cloudstack.FirewallRule) bool) *cloudstack.FirewallRule {
 	rules := s.Firewall.SSHRules()
-	if i := slices.IndexFunc(rules, holds); i >= 0 {
+	if i := slices.IndexFunc(rules, matches); i >= 0 {
 		return &rules[i]
 	}
 	return nil
@@ -166,6 +199,9 @@ func endNarrowing(s *State, _ *journal.Run, r Reading, failure string) {
 }
 
 func retryNarrowing(s *State, failure string) {
+	if s.Journal.SSHRule == nil {
+		return
+	}
 	s.Journal.SSHRule = &journal.SSHRule{Sources: s.Journal.SSHRule.Sources, Error: failure, RetryAt: s.Now.Add(narrowingRetry)}
 }
 

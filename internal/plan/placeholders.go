@@ -40,7 +40,7 @@ func Decrease(s *State, n int) {
 }
 
 func noticeNewVMs(s *State) {
-	run := s.Journal.Run
+	run := s.Journal.Job()
 	if run == nil || run.Kind != journal.Grow || s.ListedAt.Before(run.StartedAt) {
 		return
 	}

@@ -13,6 +13,9 @@ import (
 // Removals go before growth: their pods are already evicted, and they free quota.
 var procedures = []*Procedure{&narrowing, &removal, &growth}
 
+// longestStep bounds a step that has no job, and so nothing that CloudStack would end.
+const longestStep = 30 * time.Minute
+
 // Procedure is a list of steps. One runs at a time, with its cursor in the journal.
 type Procedure struct {
 	kind journal.Kind
@@ -26,6 +29,10 @@ type Procedure struct {
 	// meet. It returns false if that leaves nothing to do.
 	arrange func(*State, *journal.Run, Reading) bool
 	steps   []step
+	// failed settles the wishes of a run that failed at a step which has no end of its own.
+	failed func(s *State, run *journal.Run, failure string)
+	// unreadable, if set, is called when what the procedure needs cannot be read.
+	unreadable func(s *State, cause string)
 	// tidy, if set, is called when a run is dropped because a precondition failed.
 	tidy func(*State, *journal.Run, Reading)
 }
@@ -35,7 +42,7 @@ type step struct {
 	name journal.Step
 	// before and after, if set, say what precondition and done must be given.
 	before, after func(*journal.Run) Needs
-	// precondition is checked on a fresh reading before every attempt.
+	// precondition, if set, is checked on a fresh reading before every attempt.
 	precondition func(*State, *journal.Run, Reading) bool
 	// begin, if set, may change the run just before the first attempt.
 	begin func(*State, *journal.Run, Reading)
@@ -74,6 +81,13 @@ func Next(s *State) (*Procedure, time.Time) {
 
 // Needs says what must be read for Start.
 func (p *Procedure) Needs(s *State) Needs { return p.needs(s) }
+
+// Unreadable notes that what Start needs could not be read.
+func (p *Procedure) Unreadable(s *State, cause error) {
+	if p.unreadable != nil && s.Journal.Run == nil {
+		p.unreadable(s, cause.Error())
+	}
+}
 
 // Start puts a run into the journal if one can finish, and returns its first
 // write. The write may be made only once that journal is stored.
@@ -137,18 +151,16 @@ func Attempt(s *State, seen *journal.Run, r Reading) Write {
 		return nil
 	}
 	run, c := *s.Journal.Run, cursorOf(seen)
-	// The gates are those that the cluster would meet without this run.
-	idle := s.Facts()
-	idle.OwnJob = ""
-	if s.Config.DryRun || diagnose.ShutGates(idle).Holding(c.work) != nil || !c.precondition(s, &run, r) {
+	if c.held(s) || c.precondition != nil && !c.precondition(s, &run, r) {
 		Drop(s, seen, r)
 		return nil
 	}
-	if run.Attempts == 0 {
+	// The call of a job is only ever sent again unchanged.
+	if AwaitedJob(s) == "" {
 		run.Expires = r.Expires
-		if c.begin != nil {
-			c.begin(s, &run, r)
-		}
+	}
+	if run.Attempts == 0 && c.begin != nil {
+		c.begin(s, &run, r)
 	}
 	run.Attempts++
 	s.Journal.Run = &run
@@ -156,6 +168,13 @@ func Attempt(s *State, seen *journal.Run, r Reading) Write {
 		return Wait{}
 	}
 	return c.action(s, &run, r)
+}
+
+// held applies the gates that the cluster would meet without the run in flight.
+func (c cursor) held(s *State) bool {
+	idle := s.Facts()
+	idle.OwnJob = ""
+	return s.Config.DryRun || diagnose.ShutGates(idle).Holding(c.work) != nil
 }
 
 // Drop ends a run that cannot go on, unless CloudStack may have its job. The
@@ -182,8 +201,17 @@ func Finish(s *State, seen *journal.Run, r Reading) {
 	}
 	c := cursorOf(run)
 	v := c.done(s, run, r)
-	if v.pending {
+	switch {
+	case !v.pending:
+	case AwaitedJob(s) != "":
 		return
+	case c.held(s):
+		Drop(s, seen, r)
+		return
+	case r.Expires.Sub(run.Expires) < longestStep:
+		return
+	default:
+		v.failure = fmt.Sprintf("step %s did not end within %s", run.Step, longestStep)
 	}
 	s.Journal.Run = nil
 	if v.failure == "" && len(c.rest) > 0 {
@@ -193,6 +221,8 @@ func Finish(s *State, seen *journal.Run, r Reading) {
 	}
 	if c.end != nil {
 		c.end(s, run, r, v.failure)
+	} else if v.failure != "" {
+		c.failed(s, run, v.failure)
 	}
 	// The wishes that waited for this run now meet the gates that it hid.
 	settle(s)

@@ -91,7 +91,8 @@ var removal = Procedure{
 			ended: endRemoval,
 		}.step(),
 	},
-	tidy: func(s *State, _ *journal.Run, r Reading) { NoteDrains(s, r.Drains) },
+	failed: endRemoval,
+	tidy:   func(s *State, _ *journal.Run, r Reading) { NoteDrains(s, r.Drains) },
 }
 
 // removalDue lets a removal wait for others to share its job.

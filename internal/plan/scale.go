@@ -32,7 +32,8 @@ func (job scaleJob) step() step {
 	return step{
 		name: journal.Scale,
 		before: func(run *journal.Run) Needs {
-			return Needs{ControlOffering: run.Attempts == 0, Firewall: run.Attempts == 0, Drains: run.Remove}
+			first := run.Attempts == 0
+			return Needs{ControlOffering: first, Firewall: first, Headroom: first && run.Size > run.FromSize, Drains: run.Remove}
 		},
 		precondition: func(s *State, run *journal.Run, r Reading) bool {
 			lastJobUndone := run.Attempts > 0 || s.Journal.SSHRule == nil

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -52,7 +53,7 @@ func (p *page) summary(s provider.Status) {
 		}
 		p.field("Cluster", style, "%s (%s), %s", c.Name, c.ID, c.State)
 		if c.VMs != c.ExpectedVMs && s.Job == nil {
-			p.field("", terminal.Yellow, "It has %s; CKS's records add up to %d.", terminal.Count(c.VMs, "VM"), c.ExpectedVMs)
+			p.field("", terminal.Yellow, "It has %s; CKS's records add up to %d.", phrase.Count(c.VMs, "VM"), c.ExpectedVMs)
 		}
 		p.field("Limits", terminal.Plain, "%s", Limits(s.Limits))
 		p.field("Target", terminal.Plain, "%s", target(s))
@@ -91,7 +92,7 @@ func Limits(l provider.Limits) string {
 }
 
 func target(s provider.Status) string {
-	text := terminal.Count(s.Group.Target, "worker")
+	text := phrase.Count(s.Group.Target, "worker")
 	switch g := s.Group; {
 	case s.Limits.Source == provider.LimitsNone, g.Min == s.Limits.Min && g.Max == s.Limits.Max:
 		return text
@@ -104,9 +105,9 @@ func target(s provider.Status) string {
 
 func work(kind provider.JobKind, workers int) string {
 	if kind == provider.JobRemove {
-		return "removing " + terminal.Count(workers, "worker")
+		return "removing " + phrase.Count(workers, "worker")
 	}
-	return "adding " + terminal.Count(workers, "worker")
+	return "adding " + phrase.Count(workers, "worker")
 }
 
 func (p *page) gates(gates []provider.Gate) {

@@ -124,11 +124,3 @@ func Age(d time.Duration) string {
 		return fmt.Sprintf("%dd", seconds/(24*3600))
 	}
 }
-
-// Count gives a number with its noun: "1 worker", "2 workers".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

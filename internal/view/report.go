@@ -61,6 +61,7 @@ func StatusOf(v *View) Status {
 	for _, p := range v.Journal.Placeholders {
 		s.Placeholders = append(s.Placeholders, PlaceholderStatus{ID: p.ID, Since: p.Since, Failure: p.Failure})
 	}
+	s.Narrowing = v.Journal.Job() == nil && v.Journal.SSHRule != nil && v.Journal.SSHRule.Error == "" && v.Shut.Holding(diagnose.Narrowing) == nil
 	if run := v.Journal.Job(); run != nil {
 		s.Job = &JobStatus{ID: run.ID, Kind: run.Kind, StartedAt: run.StartedAt, Workers: run.Workers(), Done: plan.Progress(v.State, run)}
 	}

@@ -33,6 +33,8 @@ type Status struct {
 	Strangers    []inventory.Stranger `json:"strangers"`
 	Placeholders []PlaceholderStatus  `json:"placeholders"`
 	Job          *JobStatus           `json:"job,omitempty"`
+	// Narrowing says that a job has opened SSH to all, and that we are about to undo that.
+	Narrowing bool `json:"narrowing,omitempty"`
 	// Outcomes are the last jobs, newest first.
 	Outcomes []journal.Outcome `json:"outcomes"`
 	// Gates are the gates that are shut.

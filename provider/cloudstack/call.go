@@ -81,7 +81,7 @@ func (c *Client) attempt(ctx context.Context, e *endpoint, req request, expires 
 	if effects[req.command] == unclassed {
 		return notSent(req.command, "the command is classed as neither a read nor a write")
 	}
-	if err := e.quiet.holds(req.command); err != nil {
+	if err := e.quiet.refusal(req.command); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)

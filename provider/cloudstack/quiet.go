@@ -26,8 +26,8 @@ func (q *quiet) heed(err *Error) {
 	}
 }
 
-// holds returns the error of a call that may not be sent yet, or nil.
-func (q *quiet) holds(command string) *Error {
+// refusal returns the error of a call that may not be sent yet, or nil.
+func (q *quiet) refusal(command string) *Error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	left := time.Until(q.until)

@@ -16,17 +16,17 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
-// rehearsal is the suite as an operator runs it, with a simulator on loopback
+// loopbackRun is the suite as an operator runs it, with a simulator on loopback
 // in the real cloud's place.
-type rehearsal struct {
+type loopbackRun struct {
 	cloud   *sim.Cloud
 	cluster *sim.Cluster
 	path    string
 }
 
-// rehearse starts a server that makes the given replacements in its replies.
+// startOnLoopback starts a server that makes the given replacements in its replies.
 // Like CloudStack, it sends no Date.
-func rehearse(t *testing.T, oldnew ...string) rehearsal {
+func startOnLoopback(t *testing.T, oldnew ...string) loopbackRun {
 	t.Helper()
 	cloud, cluster := simulate(t, sim.Config{Timing: sim.Fast()})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -41,10 +41,10 @@ func rehearse(t *testing.T, oldnew ...string) rehearsal {
 	if err := os.WriteFile(path, []byte(cloud.CloudConfig(server.URL)), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return rehearsal{cloud, cluster, path}
+	return loopbackRun{cloud, cluster, path}
 }
 
-func (r rehearsal) run(t *testing.T, flags ...string) (output string, passed bool) {
+func (r loopbackRun) run(t *testing.T, flags ...string) (output string, passed bool) {
 	t.Helper()
 	flags = append([]string{"-test.v", "-cloud-config", r.path, "-cluster-id", r.cluster.ID()}, flags...)
 	out, err := exec.CommandContext(t.Context(), os.Args[0], flags...).CombinedOutput()
@@ -66,7 +66,7 @@ func TestTheSuiteItself(t *testing.T) {
 }
 
 func testOnlyReadsUnlessAskedToScale(t *testing.T) {
-	r := rehearse(t)
+	r := startOnLoopback(t)
 	if out, passed := r.run(t); !passed || r.cloud.CallCount("") == 0 {
 		t.Errorf("want a pass after some calls, got %d calls and:\n%s", r.cloud.CallCount(""), out)
 	}
@@ -79,13 +79,13 @@ func testOnlyReadsUnlessAskedToScale(t *testing.T) {
 
 func testDoesNotTakeEmptyFlagsForTheSimulator(t *testing.T) {
 	// The filter keeps a suite that did so from starting itself again.
-	if out, passed := rehearse(t).run(t, "-cloud-config=", "-cluster-id=", "-test.run=Unknown"); passed || !strings.Contains(out, "needs both") {
+	if out, passed := startOnLoopback(t).run(t, "-cloud-config=", "-cluster-id=", "-test.run=Unknown"); passed || !strings.Contains(out, "needs both") {
 		t.Errorf("want a refusal, got:\n%s", out)
 	}
 }
 
 func testLeavesTheClusterAsItFoundIt(t *testing.T) {
-	r := rehearse(t)
+	r := startOnLoopback(t)
 	before := r.cluster.VMs()
 	out, passed := r.run(t, "-scale")
 	if !passed || len(r.cloud.Jobs()) != 3 || !slices.EqualFunc(before, r.cluster.VMs(), func(a, b sim.VM) bool { return a.ID == b.ID }) {
@@ -94,18 +94,18 @@ func testLeavesTheClusterAsItFoundIt(t *testing.T) {
 }
 
 func testStopsBeforeOrderingAVMWhereItIsUnsafe(t *testing.T) {
-	skew := func(ahead time.Duration) func(rehearsal) {
-		return func(r rehearsal) { r.cloud.Update(func(c *sim.Config) { c.ClockSkew = ahead }) }
+	skew := func(ahead time.Duration) func(loopbackRun) {
+		return func(r loopbackRun) { r.cloud.Update(func(c *sim.Config) { c.ClockSkew = ahead }) }
 	}
 	for name, tc := range map[string]struct {
 		oldnew  []string
-		prepare func(rehearsal)
+		prepare func(loopbackRun)
 		flags   []string
 		want    string
 	}{
 		"a time limit":           {flags: []string{"-test.timeout=10m"}, want: "needs -timeout 0"},
-		"autoscaling is on":      {prepare: func(r rehearsal) { r.cluster.ForceLimits(1, 5) }, want: "turn autoscaling off"},
-		"another job runs":       {prepare: func(r rehearsal) { r.cluster.ForceState(sim.Scaling) }, want: "must be CloudManaged and Running"},
+		"autoscaling is on":      {prepare: func(r loopbackRun) { r.cluster.ForceLimits(1, 5) }, want: "turn autoscaling off"},
+		"another job runs":       {prepare: func(r loopbackRun) { r.cluster.ForceState(sim.Scaling) }, want: "must be CloudManaged and Running"},
 		"a slow server clock":    {prepare: skew(-5 * time.Minute), want: "clock behind"},
 		"a fast server clock":    {prepare: skew(5 * time.Minute), want: "this host's clock"},
 		"customjobid is ignored": {oldnew: []string{`response":{"jobid":"`, `response":{"jobid":"0`}, want: "ignored customjobid"},
@@ -115,7 +115,7 @@ func testStopsBeforeOrderingAVMWhereItIsUnsafe(t *testing.T) {
 		"other control names":    {oldnew: []string{"-control-", "-cp-"}, want: "neither a worker nor a control node"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := rehearse(t, tc.oldnew...)
+			r := startOnLoopback(t, tc.oldnew...)
 			if tc.prepare != nil {
 				tc.prepare(r)
 			}

@@ -61,7 +61,7 @@ func TestATaggedLimitIsGivenInWorkersOrItsMissingCallIsNamed(t *testing.T) {
 		sim.ClusterSpec{Offering: sim.Offering{HostTag: "fast"}, MinSize: 1, MaxSize: 5})
 	s.doctor().want("quota", "warn", "VMs with the workers' tags has room for 1 more worker")
 	s.Cloud.Update(func(cfg *sim.Config) { cfg.Deny = []string{"listServiceOfferings"} })
-	s.doctor().want("cloudstack-api", "warn", "denies listServiceOfferings", "only one is added per job")
+	s.doctor().want("cloudstack-api", "warn", "denies listServiceOfferings", "as few as one")
 }
 
 func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {

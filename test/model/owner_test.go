@@ -39,7 +39,7 @@ func (h *history) changeRules() {
 		h.Cluster.DeleteRule(rule.ID)
 		rule.CIDRs, h.narrowed = office, true
 	case 2:
-		rule = sim.Rule{StartPort: rule.EndPort + 1 + h.dice.IntN(3), EndPort: 3000}
+		rule = sim.Rule{StartPort: rule.EndPort + 1 + h.dice.IntN(3), EndPort: 3000, CIDRs: pick(h, nil, office)}
 	case 3:
 		rule = pick(h, sim.Rule{StartPort: 22, EndPort: 22, ForwardsSSH: true}, sim.Rule{CIDRs: office})
 		// A project's role shows neither the forwards nor the release.
@@ -74,13 +74,13 @@ func (h *history) protectWorker() {
 
 // owesNarrowing says that the provider should be putting the SSH rule back.
 func (h *history) owesNarrowing() bool {
-	return h.gentle && h.storedJournal().SSHRule != nil && !h.Kube.Journal().Paused
+	return h.gentle && h.storedJournal().SSHRule != nil
 }
 
 // checkSSHRule leaves out rough histories, in which an admin's job opens the ports too.
 func (h *history) checkSSHRule() {
 	h.tally.add(narrowedAgain, len(h.Kube.Events("SSHRuleRestored")))
-	if !h.gentle || !h.narrowed || h.Kube.Journal().Paused {
+	if !h.gentle || !h.narrowed {
 		return
 	}
 	if rules := h.sshRules(); len(rules) != 1 || !slices.Equal(rules[0].CIDRs, office) {

@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -55,7 +56,7 @@ func busy() *exporter {
 // shut also pins the group's maximum, as the provider does.
 func (e *exporter) shut(gate provider.GateName) {
 	e.status.Gates = append(e.status.Gates, provider.Gate{Name: gate})
-	if gate != "dry-run" && gate != "old-drain-flag" && gate != "ssh-closed" && gate != "removal-backoff" {
+	if diagnose.RuleFor(gate).Holds(diagnose.Growth) {
 		e.status.Group.Max = e.status.Group.Target
 	}
 }

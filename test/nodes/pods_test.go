@@ -34,9 +34,9 @@ func TestInspectionForeseesWhatKubectlDrainWouldMeet(t *testing.T) {
 	}
 
 	// A StatefulSet's next pod has the same name and another uid.
-	corpse, namesake := in.Pods[6], in.Pods[5]
-	namesake.UID = corpse.UID
-	for _, pod := range []provider.Pod{corpse, corpse, namesake} {
+	terminating, namesake := in.Pods[6], in.Pods[5]
+	namesake.UID = terminating.UID
+	for _, pod := range []provider.Pod{terminating, terminating, namesake} {
 		check(t, client.ForceDelete(ctx, pod))
 	}
 	if diff := cmp.Diff(in.Pods[:6], must(client.Inspect(ctx, "inspected"))(t).Pods); diff != "" {

@@ -192,3 +192,33 @@ func TestARenamedWorkerIsHandedBackThoughItsTaintIsSeenLate(t *testing.T) {
 		s.wantSchedulable(vm.NodeName)
 	})
 }
+
+func TestNoPodIsEvictedForADrainThatFailsAllTheSame(t *testing.T) {
+	play(t, workers(11), func(s *scene) {
+		nodes := s.WorkerNodes()
+		for _, node := range nodes[1:] {
+			s.must(s.p.Remove(node))
+		}
+		s.Pass(20 * time.Second)
+		s.Kube.SetPods(nodes[1], provider.Pod{Namespace: "default", Name: "bare", UID: "1", Unmanaged: true},
+			provider.Pod{Namespace: "default", Name: "held", UID: "2", Guarded: true, Budget: "b"})
+		s.rest()
+		s.wantJobs("-9 failed")
+		s.wantEvents("PodEvicted", 0)
+	})
+}
+
+func TestAProtectedNodeKeepsItsPodsThoughTheWatchLags(t *testing.T) {
+	play(t, workers(11), func(s *scene) {
+		nodes := s.WorkerNodes()
+		for _, node := range nodes[1:] {
+			s.must(s.p.Remove(node))
+		}
+		s.Pass(20 * time.Second)
+		s.p.SetNetwork(world.Network{WatchLag: 8 * time.Second})
+		s.Kube.Edit(nodes[1], func(n *provider.Node) { n.Protected = true })
+		s.Kube.SetPods(nodes[1], provider.Pod{Namespace: "default", Name: "bare", Unmanaged: true})
+		s.rest()
+		s.wantEvents("PodEvicted", 0)
+	})
+}

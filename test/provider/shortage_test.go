@@ -150,7 +150,11 @@ func TestALimitOnATagThatWorkersLackChangesNothing(t *testing.T) {
 	})
 }
 
-func TestTagsThatTheRoleHidesMeanOneWorkerAJob(t *testing.T) {
+func TestWhereTheRoleHidesTheTagsAJobAddsWhatFitsUnderAnyOfThem(t *testing.T) {
+	play(t, tagged(sim.Offering{}, sim.Resources{VMs: 1000}, "listServiceOfferings"), func(s *scene) {
+		s.grow(4)
+		s.wantJobs("+4")
+	})
 	play(t, tagged(sim.Offering{HostTag: "fast"}, sim.Resources{VMs: 3}, "listServiceOfferings"), func(s *scene) {
 		s.must(s.p.Grow(3))
 		s.rest()

@@ -44,9 +44,11 @@ func (s *Server) findOrMakeZone(ctx context.Context, opts Options) error {
 		templates, err := api.List[struct {
 			TemplateType string
 			IsReady      bool
+			// A VM cannot be made of it until this is known.
+			Size int64
 		}](ctx, s.Admin, "listTemplates", api.Params{"templatefilter": "all", "zoneid": s.ZoneID, "hypervisor": "Simulator"})
 		for _, t := range templates {
-			if t.TemplateType == "SYSTEM" && t.IsReady {
+			if t.TemplateType == "SYSTEM" && t.IsReady && t.Size > 0 {
 				return nil
 			}
 		}

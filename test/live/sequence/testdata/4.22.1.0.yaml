@@ -1009,6 +1009,63 @@ sequences:
     state: Running
     step: size 3
     vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running
+  the server is killed during a growth:
+  - nodes: control-1, worker-1, worker-2
+    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Running
+    step: at first
+    vms: control-1 Running, worker-1 Running, worker-2 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: job failed with 0
+    rules: tcp 2222-2226 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Scaling
+    step: the end of the job that was begun
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: job failed with 530
+    rules: tcp 2222-2226 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Scaling
+    step: size 5
+    text: Kubernetes cluster shop is in Scaling state and can not be scaled
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 2222-2226 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Running
+    step: startKubernetesCluster
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 2222-2228 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 4
+    state: Running
+    step: size 4
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO, worker-5 Running, worker-6 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4, worker-7
+    result: ok
+    rules: tcp 2222-2229 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 5
+    state: Running
+    step: size 5
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO, worker-5 Running, worker-6 Running,
+      worker-7 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 2222-2226 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 4
+    state: Running
+    step: size 4
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running with
+      the ISO, worker-4 Running with the ISO
   three control nodes shrink by size:
   - nodes: control-1, control-2, control-3, worker-1, worker-2, worker-3
     rules: tcp 2222-2227 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
