@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -63,14 +64,14 @@ func (p *precautions) readFirewall(ctx context.Context) (hidden bool, err error)
 	return p.firewall == nil || err != nil, nil
 }
 
-// noteBackups replaces what is known of these VMs' backups.
-func (p *precautions) noteBackups(vms []string, m machines) error {
+// noteMachines replaces what is known of a worker's size, and of these VMs' backups.
+func (p *precautions) noteMachines(vms []string, m machines) error {
 	if m.err != nil && !isDenial(m.err) {
 		return fmt.Errorf("reading whether the workers have backups: %w", m.err)
 	}
 	p.seen.change(func(o *plan.Observed) {
 		others := slices.DeleteFunc(slices.Clone(o.BackedUp), func(vm string) bool { return slices.Contains(vms, vm) || o.Inventory.Worker(vm) == nil })
-		o.BackedUp = append(others, m.backedUp...)
+		o.BackedUp, o.WorkerOffering = append(others, m.backedUp...), cmp.Or(m.worker, o.WorkerOffering)
 	})
 	return nil
 }
@@ -99,7 +100,7 @@ func (p *precautions) look(ctx context.Context) {
 	if newlyIdle || len(v.BackedUp) > 0 && time.Since(p.backupsAt) >= backupRecheck {
 		vms := slices.Concat(idle, v.BackedUp)
 		p.backupsAt, p.idle = time.Now(), idle
-		reads.Go(func() error { return p.noteBackups(vms, readMachines(ctx, p.cloud, v.Inventory, vms...)) })
+		reads.Go(func() error { return p.noteMachines(vms, readMachines(ctx, p.cloud, v.Inventory, vms...)) })
 	}
 	if err := reads.Wait(); err != nil {
 		p.log.retrying(ctx, "cannot look for what would fail a job", err)

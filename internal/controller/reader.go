@@ -49,10 +49,12 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 	}
 	var backupsErr error
 	if wanted.Headroom {
-		r.Headroom, m = rd.readRoom(ctx, v)
+		if r.Headroom, m = rd.readRoom(ctx, v); m.err == nil {
+			backupsErr = rd.precautions.noteMachines(nil, m)
+		}
 	} else if len(wanted.Drains) > 0 || wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
 		m = readMachines(ctx, rd.cloud, v.Inventory, wanted.Drains...)
-		backupsErr = rd.precautions.noteBackups(wanted.Drains, m)
+		backupsErr = rd.precautions.noteMachines(wanted.Drains, m)
 	}
 	if err := cmp.Or(firewall.Wait(), backupsErr); err != nil {
 		return plan.Reading{}, err

@@ -75,6 +75,9 @@ func TestEachGateShutsOnItsFaultAndHoldsUnknownWork(t *testing.T) {
 			w.cluster.PerRole, w.cluster.EtcdNodes, w.cluster.Size, w.nodes = true, 1, 1, w.nodes[:2]
 			w.cluster.VMs[2].Etcd, w.Firewall = true, open(50000, 50000, 2222, 2223)
 		},
+		SpentTotals: func(w *world) {
+			w.cluster.PerRole, w.cluster.WorkerOfferingID, w.WorkerOffering.CPUs = true, "large", 4
+		},
 		SSHPorts:       func(w *world) { w.Firewall = open(2222, 2224, 2225, 2300) },
 		SSHClosed:      func(w *world) { w.Firewall = open(6443, 6443) },
 		SSHLeftOpen:    func(w *world) { w.NarrowingFailure = "no reply" },

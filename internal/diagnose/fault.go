@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
 // Facts are all that a diagnosis looks at.
@@ -19,7 +20,9 @@ type Facts struct {
 	Firewall  Firewall
 	// BackedUp are the worker VMs known to have a backup offering.
 	BackedUp []string
-	Now      time.Time
+	// WorkerOffering is the size of a worker VM, or zero.
+	WorkerOffering cloudstack.Machine
+	Now            time.Time
 
 	// ListedAt is when the listing was asked for, and ListErr why the last
 	// attempt at a newer one failed.

@@ -65,6 +65,7 @@ var gates = slices.Concat([]GateRule{
 	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal}, Manual: firewallManual},
 	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth}, Manual: firewallManual},
 	{Kind: SSHLeftOpen, detect: sshLeftOpen, Manual: firewallManual},
+	{Kind: SpentTotals, detect: spentTotals, atRest: true, Manual: totalsManual},
 }, defectGates(), []GateRule{
 	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
 })

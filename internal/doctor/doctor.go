@@ -52,6 +52,7 @@ func checks() []check {
 		{"cloudstack-api", "APIs", checkCloudStackAPI},
 		{"cluster-state", "CKS", checkClusterState},
 		{"quota", "CKS", checkQuota},
+		{"offerings", "CKS", checkOfferings},
 		{"dashboard", "CKS", checkDashboard},
 		{"versions", "CKS", checkVersions},
 		{"firewall", "CKS", checkFirewall},

@@ -126,10 +126,14 @@ func removalNeeds(s *State) Needs {
 func arrangeRemoval(s *State, run *journal.Run, reading Reading) bool {
 	NoteDrains(s, reading.Drains)
 	left, hasDead, evictions := s.Inventory.Joined, false, diagnose.Evictions{}
+	most := MaxJobWorkers
+	if least := diagnose.LeastSize(s.Inventory.Cluster, s.WorkerOffering); least > 1 {
+		most = min(most, run.FromSize-least)
+	}
 	var kept []journal.Removal
 	for _, r := range s.Journal.Removals {
 		w := s.Inventory.Worker(r.VM)
-		if !drainable(s, w, reading) || len(run.Remove) == MaxJobWorkers || hasDead && replaceable(s, w) ||
+		if !drainable(s, w, reading) || len(run.Remove) >= most || hasDead && replaceable(s, w) ||
 			evictions.Admit(reading.Drains[r.VM].Budgeted) != nil {
 			kept = append(kept, r)
 			continue

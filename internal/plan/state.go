@@ -44,7 +44,7 @@ type Observed struct {
 	// Firewall and BackedUp are as last read, which is before every job.
 	Firewall diagnose.Firewall
 	BackedUp []string
-	// WorkerOffering is the size of a worker VM, or zero.
+	// WorkerOffering is the size of a worker VM as last read, or zero.
 	WorkerOffering cloudstack.Machine
 	// Obstacle is why the last procedure could not be prepared.
 	Obstacle string
@@ -113,7 +113,7 @@ func NewState(o Observed, cfg Config, now time.Time) *State {
 // Facts returns what a diagnosis needs, as the journal is at this moment.
 func (s *State) Facts() *diagnose.Facts {
 	f := &diagnose.Facts{
-		Inventory: s.Inventory, Release: s.Release, Firewall: s.Firewall, BackedUp: s.BackedUp, Now: s.Now,
+		Inventory: s.Inventory, Release: s.Release, Firewall: s.Firewall, BackedUp: s.BackedUp, WorkerOffering: s.WorkerOffering, Now: s.Now,
 		ListedAt: s.ListedAt, ListErr: s.ListErr, StateSince: s.StateSince, Prompted: s.Prompted(),
 		Incoming: s.Journal.Incoming, RemovalBackoffUntil: s.Journal.Backoff.Until,
 		JournalUnusable: s.UnusableJournal(), JournalUnwritable: s.WriteErr,

@@ -17,7 +17,9 @@ type Cluster struct {
 	Managed bool
 	// Size counts workers, external ones included. A job writes it last.
 	Size, ControlNodes, EtcdNodes int
-	Autoscaling                   bool
+	// CPUs and MemoryMiB are CKS's own running totals, which can be far from the truth.
+	CPUs, MemoryMiB int
+	Autoscaling     bool
 	// MinSize and MaxSize are 0 while autoscaling is off.
 	MinSize, MaxSize int
 	// PerRole means that the server is 4.21 or later, where each role has an offering.
@@ -140,6 +142,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		c                                              Cluster
 		clusterType, endpoint                          string
 		size, control, masters, etcd, minSize, maxSize number
+		cpus, memory                                   number
 		autoscaling                                    flag
 	)
 	names := map[string]*string{
@@ -150,6 +153,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 	}
 	numbers := map[string]*number{
 		"size": &size, "controlnodes": &control, "masternodes": &masters, "etcdnodes": &etcd, "minsize": &minSize, "maxsize": &maxSize,
+		"cpunumber": &cpus, "memory": &memory,
 	}
 	err := d.object(func(key string) error {
 		switch {
@@ -179,6 +183,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		return Cluster{}, errors.New("a cluster lacks its id, state, size or number of control nodes")
 	}
 	c.Size, c.ControlNodes, c.EtcdNodes = size.n, cmp.Or(control.n, masters.n), etcd.n
+	c.CPUs, c.MemoryMiB = cpus.n, memory.n
 	c.Autoscaling, c.MinSize, c.MaxSize = autoscaling.on, minSize.n, maxSize.n
 	c.PerRole = c.PerRole || etcd.set || c.WorkerOfferingID != "" || c.ControlOfferingID != ""
 	return c, nil

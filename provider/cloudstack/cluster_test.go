@@ -24,7 +24,7 @@ var (
 func TestOldAndNewListingsAreRead(t *testing.T) {
 	c, _ := scripted(t, oldCluster, newCluster)
 	for _, want := range []Cluster{{
-		ID: clusterID, Name: "web", State: "Running", Managed: true, Size: 2, ControlNodes: 1,
+		ID: clusterID, Name: "web", State: "Running", Managed: true, Size: 2, ControlNodes: 1, CPUs: 6,
 		OfferingID: "small", Account: "ops", DomainID: "root", ZoneName: "z1", KubernetesVersion: "v1.28",
 		VMs: []VM{{ID: "v1", Name: "web-node-1", State: "Running"}},
 	}, {

@@ -111,6 +111,15 @@ func TestQuotaIsGivenInWorkers(t *testing.T) {
 	}
 }
 
+func TestWorkersLargerThanTheDefaultOfferingAreNamedBeforeAndAfterTheTotalsAreSpent(t *testing.T) {
+	s := newScene(t, sim.Config{}, sim.ClusterSpec{WorkerOffering: sim.Offering{CPUs: 8}})
+	s.doctor().want("offerings", "warn", "10 of 10 CPUs")
+	s.must(s.finish(s.Cluster.Resize(3)))
+	s.doctor().want("offerings", "fail", "8 of 26 CPUs", "cores=26, memory=16384")
+	s.Cluster.ForceDefaultOffering()
+	s.doctor().want("offerings", "ok")
+}
+
 func TestAMissingDashboardIsNamed(t *testing.T) {
 	s := twoWorkers(t)
 	crashing := s.run(newPod("kubernetes-dashboard", "kubernetes-dashboard-0"), s.worker(0))

@@ -32,7 +32,7 @@ func (c *cluster) doctor() map[string]check {
 func (s *scenario) wantDoctorContent() {
 	s.t.Helper()
 	checks := s.doctor()
-	for _, id := range []string{"cloudstack-api", "cluster-state", "quota", "dashboard", "versions", "firewall", "provider", "provider-ids", "gates"} {
+	for _, id := range []string{"cloudstack-api", "cluster-state", "quota", "offerings", "dashboard", "versions", "firewall", "provider", "provider-ids", "gates"} {
 		allowed := []string{"ok"}
 		if s.tenant.Project != "" && slices.Contains([]string{"cloudstack-api", "quota", "versions"}, id) {
 			allowed = []string{"ok", "warn", "skip"}

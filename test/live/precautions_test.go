@@ -127,3 +127,23 @@ func TestEtcdNodesOnAnIsolatedNetworkHoldTheSecondJobUntilTheirRuleIsGone(t *tes
 	s.awaitWorkers(1, 1)
 	s.wantChange(1, 1)
 }
+
+func TestWorkersLargerThanTheDefaultOfferingGetNoJobThatWouldSpendTheTotals(t *testing.T) {
+	t.Parallel()
+	needRelease(t, "4.21")
+	c := newTenant(t)
+	c.create(server.ClusterSpec{Name: "shop", RoleOfferings: map[string]string{"worker": c.addOffering(large)}})
+	if found := c.doctor()["offerings"]; found.Status != "warn" {
+		t.Errorf("doctor says %+v", found)
+	}
+	s := c.start()
+	s.scaleTo(4)
+	s.must(s.SetDemand(life, 1))
+	s.awaitGate("spent-totals")
+	s.awaitWorkers(3, 1)
+	s.wantChange(3, 1)
+	found := s.doctor()["offerings"]
+	if t.Log(found.Fix); found.Status != "fail" {
+		t.Errorf("doctor says %+v", found)
+	}
+}

@@ -19,6 +19,7 @@ func TestOneWorkerToFourAndBack(t *testing.T) {
 		"three control nodes": func(_ *cluster, spec *server.ClusterSpec) { spec.ControlNodes = 3 },
 		"offerings by role": func(c *cluster, spec *server.ClusterSpec) {
 			needRelease(c.t, "4.21")
+			spec.Offering = c.addOffering(server.Offering{CPUs: 5, MemoryMB: 5120})
 			spec.RoleOfferings = map[string]string{"worker": c.addOffering(large), "control": c.addOffering(server.Offering{CPUs: 3, MemoryMB: 3072})}
 		},
 		"a VPC tier": func(c *cluster, spec *server.ClusterSpec) { spec.Network = c.addVPCTier() },

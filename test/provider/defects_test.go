@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -147,6 +148,30 @@ func TestAClusterWithNoDefaultOfferingGetsNoJob(t *testing.T) {
 				s.wantJobs(c.jobs...)
 				s.wantGate("no-default-offering", "make the cluster again")
 				s.wantGroup(2, 2, 2)
+			})
+		})
+	}
+}
+
+func TestWorkersLargerThanTheDefaultOfferingGetNoJobThatWouldSpendTheTotals(t *testing.T) {
+	for name, offering := range map[string]sim.Offering{"CPUs": {CPUs: 4}, "memory": {MemoryMB: 4096}} {
+		t.Run(name, func(t *testing.T) {
+			spec := sim.ClusterSpec{Offering: sim.Offering{MemoryMB: 2048}, WorkerOffering: offering}
+			spec.WorkerOffering.MemoryMB = cmp.Or(offering.MemoryMB, 2048)
+			play(t, world.Options{Cluster: spec}, func(s *scene) {
+				s.grow(3)
+				for _, node := range s.WorkerNodes()[1:] {
+					s.must(s.p.Remove(node))
+				}
+				s.rest()
+				s.wantJobs("+3", "-1")
+				s.wantCluster(sim.Running, 3)
+				s.wantGate("spent-totals", "larger than the cluster's default offering")
+
+				s.Cluster.ForceDefaultOffering()
+				s.relist()
+				s.grow(1)
+				s.wantJobs("+3", "-1", "+1")
 			})
 		})
 	}

@@ -63,11 +63,21 @@ func (k *Cluster) ForceState(state State) {
 	k.state = state
 }
 
-// ForceSize writes the size and changes no VM.
+// ForceSize writes the size, and totals to match, and changes no VM.
 func (k *Cluster) ForceSize(size int) {
 	k.cloud.mu.Lock()
 	defer k.cloud.mu.Unlock()
 	k.size = size
+	k.totals = k.trueTotals()
+}
+
+// ForceDefaultOffering makes the workers' offering the default, and corrects the totals.
+func (k *Cluster) ForceDefaultOffering() {
+	k.cloud.mu.Lock()
+	defer k.cloud.mu.Unlock()
+	k.roleOffering[Control] = k.offeringFor(Control)
+	k.offering = k.offeringFor(Worker)
+	k.totals = k.trueTotals()
 }
 
 // ForceLimits is SetLimits with no job, no checks and no hook.

@@ -68,9 +68,11 @@ type Cluster struct {
 	// Each cluster has a network, and a public address on it, to itself.
 	networkID, addressID string
 
-	state            State
-	sawDashboard     bool
-	size             int
+	state        State
+	sawDashboard bool
+	size         int
+	// totals are CKS's own account of the cluster's CPUs and memory.
+	totals           Resources
 	minSize, maxSize int
 	version          string
 	offering         Offering
@@ -123,6 +125,7 @@ func (c *Cloud) AddCluster(spec ClusterSpec) (*Cluster, error) {
 			}
 		}
 	}
+	k.totals = k.trueTotals()
 	c.clusters = append(c.clusters, k)
 	return k, k.openPorts()
 }
@@ -219,6 +222,10 @@ func (k *Cluster) VMs() []VM {
 // Workers returns the VMs whose role is Worker, oldest first, strays included.
 func (k *Cluster) Workers() []VM {
 	return slices.DeleteFunc(k.VMs(), func(vm VM) bool { return vm.Role != Worker })
+}
+
+func (k *Cluster) trueTotals() Resources {
+	return Resources{}.plus(k.size, k.offeringFor(Worker)).plus(k.spec.ControlNodes, k.offeringFor(Control)).plus(k.spec.EtcdNodes, k.offeringFor(Etcd))
 }
 
 func (k *Cluster) total() int { return k.size + k.spec.ControlNodes + k.spec.EtcdNodes }

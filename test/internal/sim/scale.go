@@ -161,6 +161,7 @@ func (s *scaling) changeOffering(role VMRole, to Offering, everyRole bool) error
 	if everyRole && role == Worker {
 		k.offering = to
 	}
+	k.totals = k.trueTotals()
 	return nil
 }
 
@@ -192,10 +193,27 @@ func (s *scaling) changeSize() error {
 	default:
 		err = s.shrink()
 	}
-	if err = cmp.Or(s.wait(0), err); err == nil {
-		k.size = s.target
+	if err = cmp.Or(s.wait(0), err); err != nil {
+		return err
 	}
-	return err
+	return s.storeSize()
+}
+
+// storeSize counts the workers that there now are at the default offering, unless the call names theirs.
+func (s *scaling) storeSize() error {
+	k := s.cluster
+	counted := cmp.Or(s.cloud.offerings[s.Request.NodeOfferings[Worker]], k.offering)
+	totals := k.totals.plus(-s.SizeAtStart, k.offeringFor(Worker)).plus(s.target, counted)
+	for _, column := range []struct {
+		name  string
+		value int
+	}{{"cores", totals.CPUs}, {"memory", totals.MemoryMB}} {
+		if column.value < 0 {
+			return uncaughtError("Unable to update on DB, due to: Data truncation: Out of range value for column '" + column.name + "' at row 1")
+		}
+	}
+	k.size, k.totals = s.target, totals
+	return nil
 }
 
 // rebuildRules fails with text, whatever was in the way.

@@ -121,6 +121,7 @@ func (c *Cloud) removeNodes(r *request) func(*document) {
 				m.Joined, m.installed = false, false
 			}
 			k.setOutside(m)
+			k.totals = k.totals.plus(-1, m.Offering)
 		}
 		k.size -= len(ids)
 		k.operationSucceeded()

@@ -57,7 +57,9 @@ func Table() []Sequence {
 			addRule("tcp", 2222, 2223, office), deleteRule(2222, anywhere), addRule("tcp", 2222, 2223, office), size(2),
 			addRule("tcp", 2222, 2224, office), size(3))},
 		{Name: "the SSH rule is deleted", steps: steps(deleteRule(2222, anywhere), size(2))},
-		{Name: "a worker has a backup", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(
+		// Before 4.21 the VM is then destroyed, and must be recovered before it is expunged.
+		{Name: "a worker has a backup", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(backUp("worker-2"), remove("worker-2"))},
+		{Name: "the cluster is started after a backup", Since: "4.21", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(
 			backUp("worker-2"), remove("worker-2").thenScan(), startCluster.thenScan())},
 		{Name: "a worker has delete protection", Since: "4.20", Cluster: Cluster{Workers: 2}, steps: steps(protect("worker-2"), remove("worker-2"))},
 		{Name: "a project's stand-in ends a growth", Cluster: Cluster{Project: true}, steps: steps(
@@ -75,6 +77,8 @@ func Table() []Sequence {
 		{Name: "three control nodes shrink by size", Cluster: Cluster{Workers: 3, ControlNodes: 3}, steps: steps(size(2), remove("control-3"))},
 		{Name: "workers have an offering of their own", Since: "4.21", Cluster: Cluster{WorkerOffering: true}, steps: steps(
 			size(2), remove("worker-1"), sizeWithoutPin(2).thenScan())},
+		{Name: "workers larger than the default offering spend the totals", Since: "4.21", Cluster: Cluster{WorkerOffering: true}, steps: steps(
+			size(4), remove("worker-2", "worker-3", "worker-4"))},
 		{Name: "etcd nodes", Since: "4.21", Cluster: Cluster{EtcdNodes: 1}, steps: steps(size(2), size(3))},
 		{Name: "the server is killed during a growth", Restarts: true, Cluster: Cluster{Workers: 2}, steps: steps(
 			beginSize(4), awaitISO("worker-4"), restartServer, awaitReady("worker-3"), awaitReady("worker-4"), endOfJob, size(5), startCluster,

@@ -19,8 +19,16 @@ func (t *Tenant) BackUp(ctx context.Context, vm string) error {
 	}
 	t.made.call(t.server.Admin, "removeVirtualMachineFromBackupOffering", api.Params{"virtualmachineid": vm, "forced": "true"})
 	t.made.add(func(ctx context.Context) error {
-		// Before 4.21 a failed removal leaves the VM destroyed. Without its backup it would
-		// be expunged, and its cluster could never be deleted. For any other VM this fails.
+		// From 4.21 they outlast their VM, and keep the offering from being deleted.
+		backups, err := api.List[api.Thing](ctx, t.Client, "listBackups", api.Params{"virtualmachineid": vm})
+		for _, backup := range backups {
+			err = errors.Join(err, t.server.Admin.Run(ctx, "deleteBackup", api.Params{"id": backup.ID, "forced": "true"}))
+		}
+		return err
+	})
+	t.made.add(func(ctx context.Context) error {
+		// Before 4.21 a failed removal leaves the VM destroyed. Once it is expunged its
+		// cluster can never be deleted. For any other VM this fails.
 		_ = t.server.Admin.Run(ctx, "recoverVirtualMachine", api.Params{"id": vm})
 		return nil
 	})

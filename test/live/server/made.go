@@ -10,7 +10,8 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
 )
 
-const undoTimeout = 15 * time.Minute
+// undoTimeout is for each change, so that one that cannot be undone does not keep the others.
+const undoTimeout = 4 * time.Minute
 
 // made lists how to take back each change, oldest first.
 type made []func(context.Context) error
@@ -36,11 +37,11 @@ func (m *made) create(ctx context.Context, c api.Client, command string, params 
 
 // undo has a context of its own, so that it also runs after an interrupt.
 func (m *made) undo() error {
-	ctx, cancel := context.WithTimeout(context.Background(), undoTimeout)
-	defer cancel()
 	var errs []error
 	for _, undo := range slices.Backward(*m) {
+		ctx, cancel := context.WithTimeout(context.Background(), undoTimeout)
 		errs = append(errs, undo(ctx))
+		cancel()
 	}
 	*m = nil
 	return errors.Join(errs...)

@@ -163,6 +163,40 @@ sequences:
     step: size 4
     vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
       worker-4 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 1-65535 from 192.0.2.0/24, tcp 6443-6443 from 0.0.0.0/0
+    size: 4
+    state: Running
+    step: delete the rule for 2222 from 0.0.0.0/0
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
+      worker-4 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 1-65535 from 192.0.2.0/24
+    size: 4
+    state: Running
+    step: delete the rule for 6443 from 0.0.0.0/0
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
+      worker-4 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 1-65535 from 0.0.0.0/0, tcp 1-65535 from 192.0.2.0/24
+    size: 4
+    state: Running
+    step: a rule for tcp 1-65535 from 0.0.0.0/0
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
+      worker-4 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: job failed with 530
+    rules: tcp 1-65535 from 0.0.0.0/0, tcp 1-65535 from 192.0.2.0/24
+    size: 4
+    state: Alert
+    step: size 5
+    text: 'Scaling failed for Kubernetes cluster : shop, unable to update network
+      rules'
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
+      worker-4 Running, worker-5 Running
   a rule covers the next SSH port:
   - nodes: control-1, worker-1, worker-2
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
@@ -266,6 +300,22 @@ sequences:
     text: 'Scaling failed for Kubernetes cluster KubernetesCluster {…}, failed to
       remove Kubernetes node: worker-2 running on VM : VM instance {…}'
     vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running
+  a tagged limit has room for one VM:
+  - nodes: control-1, worker-1
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 1
+    state: Running
+    step: at first
+    vms: control-1 Running, worker-1 Running
+  - nodes: control-1, worker-1
+    result: job failed with 530
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 1
+    state: Alert
+    step: size 4; a scan
+    text: 'Scaling failed for Kubernetes cluster : shop, unable to provision node
+      VM in the cluster'
+    vms: control-1 Running, worker-1 Running, worker-2 Running
   a worker has a backup:
   - nodes: control-1, worker-1, worker-2
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
@@ -278,18 +328,10 @@ sequences:
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
     size: 2
     state: Scaling
-    step: nodeids worker-2; a scan
-    text: 'This VM [uuid: ID, name: i-13-44-VM] has a Backup Offering [id: N, external
+    step: nodeids worker-2
+    text: 'This VM [uuid: ID, name: INSTANCE] has a Backup Offering [id: N, external
       id: dummy-external-backup-id] with 1 backups. Please, remove the backup offering
       before proceeding to VM exclusion!'
-    vms: control-1 Running, worker-1 Running
-  - nodes: control-1, worker-1
-    result: job failed with 530
-    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
-    size: 2
-    state: Scaling
-    step: startKubernetesCluster
-    text: Unable to orchestrate the start of VM instance {…}.
     vms: control-1 Running, worker-1 Running
   a worker has delete protection:
   - nodes: control-1, worker-1, worker-2

@@ -284,6 +284,22 @@ sequences:
     text: 'Scaling failed for Kubernetes cluster KubernetesCluster {…}, failed to
       remove Kubernetes node: worker-2 running on VM : VM instance {…}'
     vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running
+  a tagged limit has room for one VM:
+  - nodes: control-1, worker-1
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 1
+    state: Running
+    step: at first
+    vms: control-1 Running, worker-1 Running
+  - nodes: control-1, worker-1
+    result: job failed with 530
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 1
+    state: Alert
+    step: size 4; a scan
+    text: 'Scaling failed for Kubernetes cluster : shop, unable to provision node
+      VM in the cluster'
+    vms: control-1 Running, worker-1 Running, worker-2 Running
   a worker has a backup:
   - nodes: control-1, worker-1, worker-2
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0

@@ -1,0 +1,57 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// checkOfferings warns before the totals are spent, which takes only a few jobs.
+func checkOfferings(f *facts) ([]finding, error) {
+	c, err := f.cloud()
+	if err != nil {
+		return nil, needs("cloudstack-api")
+	}
+	cluster, inv := c.cluster, inventory.New(c.cluster, nil)
+	if cluster.WorkerOfferingID == "" || cluster.OfferingID == "" || inv.SampleWorker() == nil {
+		return []finding{okf("The workers have no offering of their own beside a default one.")}, nil
+	}
+	ids := []string{inv.SampleWorker().VM.ID}
+	for _, vm := range inv.Controls {
+		ids = append(ids, vm.ID)
+	}
+	ctx, cancel := context.WithTimeout(f.ctx, callTimeout)
+	defer cancel()
+	machines, err := c.Machines(ctx, cluster, ids)
+	i := slices.IndexFunc(machines, func(m cloudstack.Machine) bool { return m.ID == ids[0] })
+	if i < 0 || deniedBy(err) != nil {
+		return nil, skipError("A worker's offering cannot be read.")
+	}
+	worker, cpus, memory := machines[i], 0, 0
+	smallerDefault := false
+	for _, m := range machines {
+		smallerDefault = smallerDefault || m.OfferingID == cluster.OfferingID && (m.CPUs < worker.CPUs || m.MemoryMiB < worker.MemoryMiB)
+		n := 1
+		if m.ID == worker.ID {
+			n = cluster.Size
+		}
+		cpus, memory = cpus+n*m.CPUs, memory+n*m.MemoryMiB
+	}
+	worn := diagnose.AtRest(cluster.State) && (cluster.CPUs < cpus || cluster.MemoryMiB < memory)
+	if !smallerDefault && !worn {
+		return []finding{okf("CKS's totals of CPU and memory are not running down.")}, nil
+	}
+	grade := warn
+	if diagnose.Check(diagnose.SpentTotals, &diagnose.Facts{Inventory: inv, WorkerOffering: worker}) != nil {
+		grade = fail
+	}
+	return []finding{newFinding(grade, "The workers are larger than the default offering, so each job lowers CKS's totals, and none is sent once they are spent. "+
+		"They stand at %d of %d CPUs and %d of %d MiB.", cluster.CPUs, cpus, cluster.MemoryMiB, memory).
+		fix(see(diagnose.RuleFor(diagnose.SpentTotals).Manual)+". An admin backs up CloudStack's database and makes the workers' offering the default:",
+			command{"mysql", "cloud", "-e", fmt.Sprintf(
+				"UPDATE kubernetes_cluster SET service_offering_id=worker_node_service_offering_id, cores=%d, memory=%d WHERE uuid=%q", cpus, memory, cluster.ID)})}, nil
+}
