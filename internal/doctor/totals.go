@@ -52,6 +52,9 @@ func checkOfferings(f *facts) ([]finding, error) {
 	return []finding{newFinding(grade, "The workers are larger than the default offering, so each job lowers CKS's totals, and none is sent once they are spent. "+
 		"They stand at %d of %d CPUs and %d of %d MiB.", cluster.CPUs, cpus, cluster.MemoryMiB, memory).
 		fix(see(diagnose.RuleFor(diagnose.SpentTotals).Manual)+". An admin backs up CloudStack's database and makes the workers' offering the default:",
-			command{"mysql", "cloud", "-e", fmt.Sprintf(
-				"UPDATE kubernetes_cluster SET service_offering_id=worker_node_service_offering_id, cores=%d, memory=%d WHERE uuid=%q", cpus, memory, cluster.ID)})}, nil
+			// The other roles must keep the old default, or CKS refuses every job as a smaller offering for them.
+			command{"mysql", "cloud", "-e", fmt.Sprintf("UPDATE kubernetes_cluster SET "+
+				"control_node_service_offering_id=COALESCE(control_node_service_offering_id,service_offering_id), "+
+				"etcd_node_service_offering_id=COALESCE(etcd_node_service_offering_id,service_offering_id), "+
+				"service_offering_id=worker_node_service_offering_id, cores=%d, memory=%d WHERE uuid=%q", cpus, memory, cluster.ID)})}, nil
 }

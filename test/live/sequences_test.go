@@ -51,6 +51,9 @@ func compareWithSimulator(t *testing.T, s sequence.Sequence) {
 	}
 	if s.BacksUp {
 		needBackups(t)
+		if !*record && !sequence.AtLeast(cloud.Release, "4.21") {
+			t.Skip("before 4.21 it leaves a cluster that no call can delete, so it runs only to be recorded")
+		}
 	}
 	site := newSite(t, s.Cluster)
 	observed, err := s.Run(life, site)

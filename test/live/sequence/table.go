@@ -57,7 +57,6 @@ func Table() []Sequence {
 			addRule("tcp", 2222, 2223, office), deleteRule(2222, anywhere), addRule("tcp", 2222, 2223, office), size(2),
 			addRule("tcp", 2222, 2224, office), size(3))},
 		{Name: "the SSH rule is deleted", steps: steps(deleteRule(2222, anywhere), size(2))},
-		// Before 4.21 the VM is then destroyed, and must be recovered before it is expunged.
 		{Name: "a worker has a backup", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(backUp("worker-2"), remove("worker-2"))},
 		{Name: "the cluster is started after a backup", Since: "4.21", BacksUp: true, Cluster: Cluster{Workers: 2}, steps: steps(
 			backUp("worker-2"), remove("worker-2").thenScan(), startCluster.thenScan())},

@@ -26,12 +26,6 @@ func (t *Tenant) BackUp(ctx context.Context, vm string) error {
 		}
 		return err
 	})
-	t.made.add(func(ctx context.Context) error {
-		// Before 4.21 a failed removal leaves the VM destroyed. Once it is expunged its
-		// cluster can never be deleted. For any other VM this fails.
-		_ = t.server.Admin.Run(ctx, "recoverVirtualMachine", api.Params{"id": vm})
-		return nil
-	})
 	return t.Run(ctx, "createBackup", api.Params{"virtualmachineid": vm})
 }
 

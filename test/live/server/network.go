@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
 )
@@ -22,9 +24,27 @@ func (t *Tenant) AddVPCTier(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return t.addNetwork(ctx, t.Client, "DefaultIsolatedNetworkOfferingForVpcNetworks", t.owned(api.Params{
+	if err := t.addTierOffering(ctx); err != nil {
+		return "", err
+	}
+	return t.addNetwork(ctx, t.Client, t.Name, t.owned(api.Params{
 		"vpcid": vpc, "aclid": acl.ID, "gateway": "10.2.1.1", "netmask": "255.255.255.0",
 	}))
+}
+
+// addTierOffering lets traffic out by default, without which 4.20 makes no cluster on a tier.
+func (t *Tenant) addTierOffering(ctx context.Context) error {
+	services := []string{"Dhcp", "Dns", "UserData", "SourceNat", "StaticNat", "PortForwarding", "Lb", "NetworkACL"}
+	params := api.Params{
+		"name": t.Name, "displaytext": t.Name, "guestiptype": "Isolated", "traffictype": "Guest", "forvpc": "true", "conservemode": "false",
+		"egressdefaultpolicy": "true", "enable": "true", "supportedservices": strings.Join(services, ","),
+	}
+	for i, service := range services {
+		params[fmt.Sprintf("serviceproviderlist[%d].service", i)] = service
+		params[fmt.Sprintf("serviceproviderlist[%d].provider", i)] = "VpcVirtualRouter"
+	}
+	_, err := t.made.create(ctx, t.server.Admin, "createNetworkOffering", params, "deleteNetworkOffering")
+	return err
 }
 
 // AddSharedNetwork makes a shared network for the tenant's domain, and returns

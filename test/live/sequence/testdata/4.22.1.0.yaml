@@ -312,16 +312,9 @@ sequences:
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
     size: 2
     state: Scaling
-    step: nodeids worker-2; a scan
+    step: nodeids worker-2
     text: Failed to destroy vm with specified vmId
     vms: control-1 Running, worker-1 Running, worker-2 Stopped
-  - nodes: control-1, worker-1, worker-2
-    result: ok
-    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
-    size: 2
-    state: Running
-    step: startKubernetesCluster; a scan
-    vms: control-1 Running, worker-1 Running, worker-2 Running
   a worker has delete protection:
   - nodes: control-1, worker-1, worker-2
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
@@ -931,6 +924,28 @@ sequences:
     state: Running
     step: startKubernetesCluster
     vms: control-1 Running, worker-1 Running
+  the cluster is started after a backup:
+  - nodes: control-1, worker-1, worker-2
+    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Running
+    step: at first
+    vms: control-1 Running, worker-1 Running, worker-2 Running
+  - nodes: control-1, worker-1
+    result: job failed with 530
+    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Scaling
+    step: nodeids worker-2; a scan
+    text: Failed to destroy vm with specified vmId
+    vms: control-1 Running, worker-1 Running, worker-2 Stopped
+  - nodes: control-1, worker-1, worker-2
+    result: ok
+    rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 2
+    state: Running
+    step: startKubernetesCluster; a scan
+    vms: control-1 Running, worker-1 Running, worker-2 Running
   the domain has room for one VM:
   - nodes: control-1, worker-1, worker-2
     rules: tcp 2222-2224 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
@@ -1137,3 +1152,27 @@ sequences:
       service offering {…} should have at least one value (ram, speed or cpu) greater
       than the current values {…}.'
     vms: control-1 Running, worker-2 Running
+  workers larger than the default offering spend the totals:
+  - nodes: control-1, worker-1
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 1
+    state: Running
+    step: at first
+    vms: control-1 Running, worker-1 Running
+  - nodes: control-1, worker-1, worker-2, worker-3, worker-4
+    result: ok
+    rules: tcp 2222-2226 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 4
+    state: Running
+    step: size 4
+    vms: control-1 Running, worker-1 Running, worker-2 Running, worker-3 Running,
+      worker-4 Running
+  - nodes: control-1, worker-1
+    result: job failed with 530
+    rules: tcp 2222-2223 from 0.0.0.0/0, tcp 6443-6443 from 0.0.0.0/0
+    size: 4
+    state: Scaling
+    step: nodeids worker-2, worker-3, worker-4
+    text: 'Unable to update on DB, due to: Data truncation: Out of range value for
+      column ''cores'' at row 1'
+    vms: control-1 Running, worker-1 Running
