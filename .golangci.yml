@@ -46,6 +46,7 @@ linters:
             - $gostd
             - github.com/google/uuid
             - golang.org/x/sync/errgroup
+            - github.com/cks-autoscaler/cks-autoscaler/internal/heal
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/view
             - github.com/cks-autoscaler/cks-autoscaler/internal/plan
@@ -63,11 +64,17 @@ linters:
             - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
             - github.com/cks-autoscaler/cks-autoscaler/internal/journal
             - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+        heal:
+          files: ["${base-path}/internal/heal/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd]
         plan:
           files: ["${base-path}/internal/plan/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
+            - github.com/google/uuid
+            - github.com/cks-autoscaler/cks-autoscaler/internal/heal
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
             - github.com/cks-autoscaler/cks-autoscaler/internal/journal
@@ -97,7 +104,7 @@ linters:
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
         pure:
-          files: ["${base-path}/internal/{view,plan,diagnose,journal,inventory,names,phrase}/**", "!$test"]
+          files: ["${base-path}/internal/{view,plan,heal,diagnose,journal,inventory,names,phrase}/**", "!$test"]
           deny:
             - {pkg: context, desc: this package does no I/O}
             - {pkg: log, desc: this package does no I/O}
@@ -114,6 +121,7 @@ linters:
             - $gostd
             - k8s.io/
             - github.com/cks-autoscaler/cks-autoscaler/provider$
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
             - github.com/cks-autoscaler/cks-autoscaler/internal/kubeapi
             - github.com/cks-autoscaler/cks-autoscaler/internal/names
         # It only translates calls, and so reaches neither CloudStack nor the Kubernetes API.
@@ -174,7 +182,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(view|plan|diagnose|journal|inventory)/
+        path-except: ^internal/(view|plan|heal|diagnose|journal|inventory)/
       # These methods implement interfaces that are documented where they are declared.
       - linters: [revive]
         text: "exported method .* should have comment"

@@ -40,8 +40,9 @@ demo: ## Watch a simulated cluster grow and shrink
 playground: tools ## Run a simulated cluster on a real control plane, until Ctrl-C
 	go run ./test/playground
 
-soak: ## Check the safety rules on 100,000 random histories
+soak: ## Check the safety rules on 100,000 random histories, and every small repair plan
 	CKS_SEQUENCES=100000 GOGC=400 go test -count 1 -timeout 0 -v ./test/model
+	GOGC=400 go test -count 1 -timeout 0 ./internal/heal -workers 6
 
 fuzz: ## Run every fuzz target for FUZZTIME each
 	@.ci/fuzz.sh '$(FUZZTIME)'

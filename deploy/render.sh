@@ -51,7 +51,7 @@ render() {
 
 # render_role FILE TEMPLATE: no role depends on the version of the autoscaler.
 render_role() {
-  render "rbac/$1" --show-only "templates/$2" --set provider.replaceDeadWorkers=true,clusterAutoscaler.tag=any
+  render "rbac/$1" --show-only "templates/$2" --set provider.replaceDeadWorkers=true,provider.heal=all,clusterAutoscaler.tag=any
 }
 
 render deploy/manifests/cks-autoscaler.yaml "$@"
@@ -61,6 +61,8 @@ grep -qx 'kind: Service' "$stage/deploy/manifests/cks-autoscaler.yaml" ||
 render_role serviceaccount.yaml serviceaccount.yaml
 render_role cluster-autoscaler.yaml rbac-cluster-autoscaler.yaml
 render_role provider.yaml rbac-provider.yaml
+render_role healing.yaml rbac-healing.yaml
+render_role optional/heal-all.yaml rbac-heal-all.yaml
 render_role optional/replace-dead-workers.yaml rbac-replace-dead-workers.yaml
 
 mkdir -p "$out"

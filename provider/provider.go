@@ -21,16 +21,15 @@ type Provider struct {
 	controller *controller.Controller
 }
 
-// New returns a provider that does nothing until Run is called.
+// New returns a provider that does nothing until Run is called. It heals only if
+// given the methods that cloudstack.Client and nodes.Client have for that.
 func New(cfg Config, cloud Cloud, kube Kubernetes, observer Observer, log *slog.Logger) (*Provider, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
 	}
-	firewall, _ := cloud.(controller.FirewallWriter)
-	return &Provider{controller.New(cfg, controller.Ports{
-		Cloud: cloud, Kube: kube, Reporter: kube, Observer: observer, Log: log,
-		Writers: controller.Writers{Cloud: cloud, Firewall: firewall, Pods: kube, Nodes: kube, Journal: kube},
-	})}, nil
+	ports := controller.Join(cloud, kube)
+	ports.Observer, ports.Log = observer, log
+	return &Provider{controller.New(cfg, ports)}, nil
 }
 
 // Run works until ctx ends. A job in flight is left to the next start, which

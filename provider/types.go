@@ -97,6 +97,10 @@ type (
 	JobStatus = view.JobStatus
 	// Outcome is a job that has ended.
 	Outcome = journal.Outcome
+	// Healing is what is being mended, and what cannot be.
+	Healing = view.Healing
+	// Mended is a repair's move that has ended.
+	Mended = journal.Mended
 	// Gate is a reason why jobs of some kind are not sent.
 	Gate = view.Gate
 	// GateName identifies a gate.
@@ -124,6 +128,9 @@ const (
 	JobGrow   = journal.Grow
 	JobRemove = journal.Remove
 )
+
+// RepairMoves lists every move of a repair, so that metrics can begin at zero.
+func RepairMoves() []JobKind { return plan.RepairKinds() }
 
 // GateNames lists every gate, so that metrics can report the open ones too.
 func GateNames() []GateName {

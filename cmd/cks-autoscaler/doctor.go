@@ -3,8 +3,10 @@ package main
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/doctor"
@@ -34,6 +36,12 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 			klog.SetLogger(klog.Logger{})
 			opts.Namespace = report.namespace
 			opts.Kube, opts.KubeError = kubeConfig(report.kubeconfig)
+			cmd.Flags().Visit(func(f *pflag.Flag) {
+				// A URL with a password or a query is refused, and must not be printed.
+				if secret := f.Name == "api-url" && strings.ContainsAny(opts.APIURL, "@?"); !secret && f.Name != "output" {
+					opts.Flags = append(opts.Flags, "--"+f.Name+"="+f.Value.String())
+				}
+			})
 
 			out, results := cmd.OutOrStdout(), doctor.Run(cmd.Context(), opts)
 			var failed bool
@@ -54,10 +62,15 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 		},
 	}
 	report.register(cmd)
+	registerAccess(cmd, &opts)
+	return cmd
+}
+
+// registerAccess adds the flags that say how to reach CloudStack.
+func registerAccess(cmd *cobra.Command, opts *doctor.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&opts.CloudConfig, "cloud-config", "", "a `FILE` to use in place of the Secret")
 	flags.StringVar(&opts.APIURL, "api-url", "", "CloudStack's `URL` as seen from here")
 	flags.StringVar(&opts.CAFile, "cloudstack-ca-file", "", "a PEM `FILE` of certificates to trust")
 	flags.StringVar(&opts.ClusterID, "cluster-id", "", "the CKS cluster's `UUID`; found if not given")
-	return cmd
 }

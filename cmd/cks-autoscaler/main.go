@@ -34,7 +34,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newServeCommand(), newDoctorCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(), newDoctorCommand(), newRepairCommand(), newStatusCommand(), newVersionCommand())
 	return root
 }
 

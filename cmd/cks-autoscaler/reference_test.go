@@ -67,7 +67,11 @@ func TestTheReferenceNamesEveryFieldOfTheStatus(t *testing.T) {
 			return
 		}
 		for field := range typ.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(reference, "`"+name+"`") {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "-" {
+				continue
+			}
+			if !field.Anonymous && !strings.Contains(reference, "`"+name+"`") {
 				t.Errorf("docs/reference.md does not name %s of %s", name, typ)
 			}
 			visit(field.Type)

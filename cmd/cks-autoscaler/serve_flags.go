@@ -38,6 +38,9 @@ func (f *serveFlags) register(cmd *cobra.Command) {
 
 	flags.StringVar(&f.growPolicy, "grow-policy", "safe", "`POLICY` while the count of Ready Nodes is off: safe waits, always grows and risks Alert")
 	flags.IntVar(&f.provider.MaxGrowStep, "max-grow-step", 0, "add at most `N` workers in a job, up to 20; 0 means 8, or 1 while the quota is unknown")
+	flags.StringVar(&f.provider.Heal, "heal", defaults.Heal, "`WHAT` to mend: off, own for what our jobs left, or all")
+	flags.DurationVar(&f.provider.HealAfter, "heal-after", defaults.HealAfter, "how long a fault that is not our own must last before it is mended")
+	flags.DurationVar(&f.provider.JoinTimeout, "join-timeout", defaults.JoinTimeout, "how long a new VM may take to join before it is removed")
 	flags.BoolVar(&f.provider.ReplaceDeadWorkers, "replace-dead-workers", false, "force-delete the Terminating pods of a drained NotReady worker, and replace it")
 	flags.BoolVar(&f.provider.DryRun, "dry-run", false, "log the jobs that would be sent; send none and patch no Node")
 	flags.DurationVar(&f.provider.RemovalWindow, "removal-window", defaults.RemovalWindow, "how long a removal waits for others to share its job")

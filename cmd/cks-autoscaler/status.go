@@ -18,7 +18,7 @@ import (
 
 const statusTimeout = 10 * time.Second
 
-// reportFlags are those that status and doctor share.
+// reportFlags are those that status, doctor and repair share.
 type reportFlags struct{ kubeconfig, namespace, output string }
 
 func (f *reportFlags) register(cmd *cobra.Command) {

@@ -22,6 +22,8 @@ cloudstack:
   clusterID: ""
 
 provider:
+  # What to mend: "off", "own" for what our own jobs left, or "all". Also grants the rights for it.
+  heal: own
   # Also grants the right to delete pods.
   replaceDeadWorkers: false
   # More flags of `cks-autoscaler serve`, as in {max-grow-step: 1}.

@@ -30,12 +30,18 @@ type Controller struct {
 	executor    *executor
 	marker      *marker
 	reporter    *reporter
+	// standIns is nil if the ports cannot heal.
+	standIns *standIns
 
 	cloudTick, kubeTick moment
 }
 
 // New joins the parts. The configuration must be valid.
 func New(cfg plan.Config, ports Ports) *Controller {
+	examiner := newExaminer(ports)
+	if examiner == nil {
+		cfg.Heal = "off"
+	}
 	if cfg.DryRun {
 		ports.Writers = dryRunWriters()
 	}
@@ -63,6 +69,11 @@ func New(cfg plan.Config, ports Ports) *Controller {
 	}
 	c.executor.reader.siblings = &siblings{cloud: ports.Cloud, log: log}
 	c.executor.writer.evicter, _ = ports.Writers.Pods.(PodEvicter)
+	if examiner != nil {
+		examiner.seen, c.executor.reader.examiner = seen, examiner
+		c.standIns = &standIns{nodes: ports.Writers.StandIns, kube: examiner.kube, seen: seen, store: store, log: log, tried: attempts{}}
+		c.executor.writer.actor, c.executor.writer.standIns = ports.Writers.Actor, c.standIns
+	}
 	c.cloudTick.set(now)
 	c.kubeTick.set(now)
 	return c
@@ -96,9 +107,13 @@ func (c *Controller) talkToCloud(ctx context.Context) time.Duration {
 		_ = c.lister.list(ctx, c.executor.writeEnded())
 	}
 	wake := time.Now().Add(time.Minute)
-	if v := c.View(); v.Ready && v.UnusableJournal() == nil {
+	v := c.View()
+	if v.Ready && v.Attendance.ID != "" && v.Journal.Run == nil {
+		c.examineForAPerson(ctx, v)
+	}
+	if v.Ready && v.UnusableJournal() == nil && plan.InCharge(v.State) {
 		wake = c.executor.advance(ctx, v)
-		if v.Journal.Run == nil {
+		if v.Journal.Run == nil && v.Attendance.ID == "" {
 			c.lister.readWorkerOffering(ctx)
 			c.precautions.look(ctx)
 		}
@@ -109,8 +124,18 @@ func (c *Controller) talkToCloud(ctx context.Context) time.Duration {
 func (c *Controller) writeToKube(ctx context.Context) time.Duration {
 	c.kubeTick.set(time.Now())
 	c.store.follow(ctx)
-	if v := c.View(); v.Ready && v.UnusableJournal() == nil {
-		c.marker.mark(ctx, v)
+	v := c.View()
+	if v.Ready && c.standIns != nil {
+		c.standIns.readRights(ctx, v)
+	}
+	if v.Attendance.ID != "" {
+		c.markForAPerson(ctx, v)
+		return tick
+	}
+	if v.Ready && v.UnusableJournal() == nil {
+		if s := c.marker.mark(ctx, v); s != nil && c.standIns != nil {
+			c.standIns.mark(ctx, s)
+		}
 	}
 	return c.reporter.report(ctx)
 }

@@ -14,7 +14,7 @@ import (
 type dryRun struct{}
 
 func dryRunWriters() Writers {
-	return Writers{Cloud: dryRun{}, Firewall: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}}
+	return Writers{Cloud: dryRun{}, Firewall: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}, Actor: dryRun{}, StandIns: dryRun{}}
 }
 
 var errDryRun = errors.New("not done: this is a dry run")
@@ -26,6 +26,13 @@ func (dryRun) CreateFirewallRule(context.Context, cloudstack.FirewallRule, time.
 	return errDryRun
 }
 func (dryRun) DeleteFirewallRule(context.Context, string, time.Time) error { return errDryRun }
+
+func (dryRun) Act(context.Context, cloudstack.Action, string, time.Time) error { return errDryRun }
+
+func (dryRun) MakeStandIn(context.Context, string, bool) error       { return errDryRun }
+func (dryRun) DeleteStandIn(context.Context, inventory.Node) error   { return errDryRun }
+func (dryRun) SetClosed(context.Context, inventory.Node, bool) error { return errDryRun }
+func (dryRun) AllowNoPods(context.Context, inventory.Node) error     { return errDryRun }
 
 func (dryRun) SetProviderID(context.Context, inventory.Node, string) error { return nil }
 func (dryRun) HandBack(context.Context, inventory.Node, bool) error        { return nil }

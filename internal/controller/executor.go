@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/google/uuid"
@@ -178,47 +177,4 @@ func (e *executor) setObstacle(err error) {
 	if e.seen.view().Obstacle != obstacle {
 		e.seen.change(func(o *plan.Observed) { o.Obstacle = obstacle })
 	}
-}
-
-// writer makes the writes that steps ask for.
-type writer struct {
-	cloud    CloudWriter
-	firewall FirewallWriter
-	pods     PodWriter
-	reporter *reporter
-	// evicter may be nil.
-	evicter PodEvicter
-}
-
-func (w writer) write(ctx context.Context, write plan.Write) error {
-	switch write := write.(type) {
-	case plan.Scale:
-		return w.cloud.Scale(ctx, write.Request)
-	case plan.CreateRule:
-		return w.firewall.CreateFirewallRule(ctx, write.Rule, write.Expires)
-	case plan.DeleteRule:
-		return w.firewall.DeleteFirewallRule(ctx, write.ID, write.Expires)
-	case plan.ForceDelete:
-		return w.forceDelete(ctx, write)
-	case plan.Evict:
-		return w.evict(ctx, write)
-	case plan.Wait:
-		return nil
-	}
-	return fmt.Errorf("not done: the executor knows no write of type %T", write)
-}
-
-func (w writer) forceDelete(ctx context.Context, write plan.ForceDelete) (err error) {
-	deleted := 0
-	for _, pod := range write.Pods {
-		if err = w.pods.ForceDelete(ctx, pod); err != nil {
-			err = fmt.Errorf("pod %s/%s cannot be force-deleted: %w", pod.Namespace, pod.Name, err)
-			break
-		}
-		deleted++
-	}
-	if deleted > 0 {
-		w.reporter.emit(write.Event(deleted))
-	}
-	return err
 }

@@ -2,9 +2,11 @@ package controller
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
 )
@@ -12,6 +14,11 @@ import (
 const (
 	reasonGateShut   = "GateShut"
 	reasonGateOpened = "GateOpened"
+
+	reasonLacksRights  = "HealingLacksRights"
+	reasonRepairHeld   = "RepairHeld"
+	reasonRepairNeeded = "RepairNeeded"
+	reasonRepairGaveUp = "RepairGaveUp"
 
 	// remindEvery keeps a lasting fault's Event well inside the hour for which
 	// the API server stores it.
@@ -24,6 +31,8 @@ const (
 // now and then while it lasts, and for a gate one when it ends.
 type faultEvents struct {
 	last map[diagnose.Kind]sentEvent
+	// faultSince is since when healing has seen a fault.
+	faultSince time.Time
 }
 
 type sentEvent struct {
@@ -49,6 +58,9 @@ func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Even
 	for _, n := range diagnose.Notices(facts) {
 		present[n.Kind] = plan.Event{Reason: string(n.Kind), Warning: n.Warning, Node: n.Node, Message: n.Reason()}
 	}
+	for _, e := range f.ofHealing(v) {
+		present[diagnose.Kind(e.Reason)] = e
+	}
 	if f.last == nil {
 		f.last = map[diagnose.Kind]sentEvent{}
 	}
@@ -72,6 +84,31 @@ func (f *faultEvents) due(v *view.View, autoscalerHeardAt time.Time) []plan.Even
 			f.last[kind] = sentEvent{Event: event, at: v.Now}
 			events = append(events, event)
 		}
+	}
+	return events
+}
+
+// ofHealing says why a fault is not being mended, once it has lasted for a while.
+func (f *faultEvents) ofHealing(v *view.View) (events []plan.Event) {
+	if len(v.Forbidden) > 0 {
+		events = append(events, plan.Event{Reason: reasonLacksRights, Warning: true, Message: fmt.Sprintf(
+			"healing may not %v, and leaves out the moves that need that; run helm upgrade, or apply rbac/ again", v.Forbidden)})
+	}
+	o := v.Outlook()
+	if len(o.Faults) == 0 || f.faultSince.IsZero() {
+		f.faultSince = v.Now
+	}
+	if v.Config.Heal == "off" || v.Config.Heal == "" || v.Now.Sub(f.faultSince) < time.Minute {
+		return events
+	}
+	faults := phrase.Some(o.Faults)
+	switch {
+	case o.GaveUp:
+		events = append(events, plan.Event{Reason: reasonRepairGaveUp, Warning: true, Message: faults + ": " + strings.Join(o.Left, "; ")})
+	case o.Held != "" && len(o.Steps) > 0:
+		events = append(events, plan.Event{Reason: reasonRepairHeld, Message: faults + "; no repair is made, since " + o.Held})
+	case o.Held == "" && len(o.Steps) == 0 && len(o.Left) > 0:
+		events = append(events, plan.Event{Reason: reasonRepairNeeded, Warning: true, Message: faults + ": " + strings.Join(o.Left, "; ")})
 	}
 	return events
 }

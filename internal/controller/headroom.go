@@ -121,6 +121,10 @@ func readMachines(ctx context.Context, cloud CloudReader, inv *inventory.Invento
 		return machines{}
 	}
 	list, err := cloud.Machines(ctx, inv.Cluster, slices.Compact(slices.Sorted(slices.Values(ids))))
+	if err == nil && len(list) == 0 && len(workers) > 0 {
+		// The control nodes at least are there, so this does not show that no worker has a backup.
+		err = errors.New("CloudStack lists none of the cluster's VMs")
+	}
 	m := machines{err: err}
 	for _, machine := range list {
 		asked := slices.Contains(workers, machine.ID)

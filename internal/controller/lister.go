@@ -45,6 +45,9 @@ func (l *lister) due() time.Time {
 	case l.failures > 0:
 	case v.Prompted():
 		return earlier(l.listAt, l.promptAt)
+	// The VMs of a repair's job need their stand-ins before they can join.
+	case v.Journal.Job() != nil && v.Journal.Run.What != "" && v.Journal.Run.Grows():
+		return earlier(l.listAt, l.listedAt.Add(promptGap))
 	case l.seen.faults.wantsRecheck(v):
 		return earlier(l.listAt, l.listedAt.Add(unsettledInterval))
 	}
@@ -84,6 +87,7 @@ func (l *lister) list(ctx context.Context, jobEnded bool) error {
 		if o.PromptedAt.Equal(before.PromptedAt) {
 			o.PromptedAt = time.Time{}
 		}
+		o.Seen = o.Seen.After(o.Inventory, cluster, sentAt, interval)
 		o.Inventory, o.ListedAt, o.ListErr = inventory.New(cluster, o.Nodes), sentAt, nil
 		ownState := o.Journal.Job() != nil && !jobEnded
 		if cluster.State != inventory.StateRunning && !ownState && time.Since(o.StateSince) < unsettledFor {

@@ -61,24 +61,30 @@ func (a attempts) due(what, subject string, every time.Duration) bool {
 	return true
 }
 
-func (m *marker) mark(ctx context.Context, v *view.View) {
-	maps.DeleteFunc(m.tried, func(_ attempt, again time.Time) bool { return !time.Now().Before(again) })
+func (a attempts) expire() {
+	maps.DeleteFunc(a, func(_ attempt, again time.Time) bool { return !time.Now().Before(again) })
+}
+
+// mark returns the state whose journal it has stored, or nil.
+func (m *marker) mark(ctx context.Context, v *view.View) *plan.State {
+	m.tried.expire()
 	m.setProviderIDs(ctx, v)
 	m.excludeFromBalancers(ctx, v)
 	if time.Now().Before(m.storeAt) {
-		return
+		return nil
 	}
 	// Nodes are handed back only on the word of a stored journal, which no other
 	// provider can then contradict. So first write what settling has changed.
 	s, stored := m.store.update(ctx, func(*plan.State) {})
 	if !stored {
 		m.storeAt = time.Now().Add(tick)
-		return
+		return nil
 	}
 	m.keep(ctx, s)
 	m.restore(ctx, s)
 	m.clearLeftoverTaints(ctx, s)
 	m.reinspect(ctx)
+	return s
 }
 
 // setProviderIDs writes the bare VM id. The field can be set only once, and

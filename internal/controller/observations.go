@@ -42,7 +42,10 @@ func (seen *observations) snapshot() plan.Observed {
 // change changes what is known, makes the next view and wakes the loops.
 func (seen *observations) change(apply func(*plan.Observed)) {
 	seen.mu.Lock()
-	apply(&seen.observed)
+	lease := seen.observed.Journal.Repairs.Lease
+	if apply(&seen.observed); !lease.Until.Equal(seen.observed.Journal.Repairs.Lease.Until) {
+		seen.observed.Seen.Lease = time.Now()
+	}
 	s := plan.NewState(seen.observed, seen.cfg, time.Now().UTC())
 	if s.Forgotten && s.Missing() == nil && !s.Journal.Growing() {
 		s.Forgotten, seen.observed.Forgotten = false, false

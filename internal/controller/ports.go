@@ -75,6 +75,44 @@ type NodeWriter interface {
 	Keep(ctx context.Context, node inventory.Node, reason string) error
 }
 
+// HealingCloudReader is what healing reads of CloudStack.
+type HealingCloudReader interface {
+	Allows(ctx context.Context, command string) (bool, error)
+	Examine(ctx context.Context, c cloudstack.Cluster) ([]cloudstack.Examined, error)
+	SurvivesReboot(ctx context.Context, offeringID string) (bool, error)
+	ISO(ctx context.Context, c cloudstack.Cluster) (string, error)
+	AnyTemplate(ctx context.Context, c cloudstack.Cluster) (string, error)
+}
+
+// HealingKubeReader is what healing reads of Kubernetes.
+type HealingKubeReader interface {
+	May(ctx context.Context, verb, resource string) (bool, error)
+	PinnedVolume(ctx context.Context, node inventory.Node) (string, error)
+}
+
+// Actor is held by the executor alone.
+type Actor interface {
+	Act(ctx context.Context, a cloudstack.Action, jobID string, expires time.Time) error
+}
+
+// StandInWriter makes and deletes stand-in Nodes, and closes real ones.
+type StandInWriter interface {
+	MakeStandIn(ctx context.Context, name string, ready bool) error
+	DeleteStandIn(ctx context.Context, node inventory.Node) error
+	SetClosed(ctx context.Context, node inventory.Node, closed bool) error
+	AllowNoPods(ctx context.Context, node inventory.Node) error
+}
+
+// RepairStore is a JournalStore's optional way to keep what healing remembers.
+type RepairStore interface {
+	WriteJournalAndRepairs(ctx context.Context, data, repairs, version string) (journal.Record, error)
+}
+
+// RepairObserver is an Observer's optional way to be told of repairs.
+type RepairObserver interface {
+	RepairEnded(journal.Mended)
+}
+
 // JournalStore keeps the journal.
 type JournalStore interface {
 	JournalVersion() string
@@ -105,6 +143,9 @@ type Writers struct {
 	Pods     PodWriter
 	Nodes    NodeWriter
 	Journal  JournalStore
+	// Without these two, nothing is healed.
+	Actor    Actor
+	StandIns StandInWriter
 }
 
 // Ports is the world outside.
@@ -115,4 +156,23 @@ type Ports struct {
 	Reporter Reporter
 	Observer Observer
 	Log      *slog.Logger
+}
+
+// Join classes the methods of a CloudStack client and a Kubernetes client.
+func Join(cloud interface {
+	CloudReader
+	CloudWriter
+}, kube interface {
+	KubeReader
+	PodWriter
+	NodeWriter
+	JournalStore
+	Reporter
+},
+) Ports {
+	writers := Writers{Cloud: cloud, Pods: kube, Nodes: kube, Journal: kube}
+	writers.Firewall, _ = cloud.(FirewallWriter)
+	writers.Actor, _ = cloud.(Actor)
+	writers.StandIns, _ = kube.(StandInWriter)
+	return Ports{Cloud: cloud, Kube: kube, Reporter: kube, Writers: writers}
 }

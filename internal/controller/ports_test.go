@@ -28,6 +28,7 @@ func TestACloudReaderSendsOnlyListingsAndQueries(t *testing.T) {
 	arguments := []any{t.Context(), "id", []string{"id"}, cloudstack.Cluster{ProjectID: "id", NetworkID: "id"}, cloudstack.Machine{}}
 	for _, port := range []reflect.Type{
 		reflect.TypeFor[CloudReader](), reflect.TypeFor[TagReader](), reflect.TypeFor[ReleaseReader](), reflect.TypeFor[SiblingReader](), reflect.TypeFor[FirewallReader](),
+		reflect.TypeFor[HealingCloudReader](),
 	} {
 		for method := range port.Methods() {
 			var in []reflect.Value

@@ -71,7 +71,7 @@ func (p *precautions) noteMachines(vms []string, m machines) error {
 	}
 	p.seen.change(func(o *plan.Observed) {
 		others := slices.DeleteFunc(slices.Clone(o.BackedUp), func(vm string) bool { return slices.Contains(vms, vm) || o.Inventory.Worker(vm) == nil })
-		o.BackedUp, o.WorkerOffering = append(others, m.backedUp...), cmp.Or(m.worker, o.WorkerOffering)
+		o.BackedUp, o.WorkerOffering = slices.Concat(others, m.backedUp), cmp.Or(m.worker, o.WorkerOffering)
 	})
 	return nil
 }

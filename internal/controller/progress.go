@@ -37,8 +37,8 @@ type progress struct {
 	nearlyDoneAt time.Time
 	// taken says that the server is known to have the job.
 	taken bool
-	// running says that the last poll found it pending.
-	running bool
+	// running says that the last poll found it pending, and watched that any did.
+	running, watched bool
 	// inspected counts the inspections during the job, the last round of which began at inspectedAt.
 	inspected   int
 	inspectedAt time.Time
@@ -100,6 +100,7 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 	expired := cloud.Now().After(expires.Add(expiryMargin))
 	job, err := cloud.Job(ctx, jobID)
 	p.running = err == nil && job.State == cloudstack.JobPending
+	p.watched = p.watched || p.running
 	switch unknown := cloudstack.KindOf(err) == cloudstack.NotFound; {
 	case err == nil:
 		p.taken, p.failingSince = true, time.Time{}
@@ -107,7 +108,7 @@ func (p *progress) poll(ctx context.Context, cloud CloudReader, log *logger, job
 		case cloudstack.JobSucceeded:
 			p.result = &plan.Result{}
 		case cloudstack.JobFailed:
-			p.result = &plan.Result{Failure: job.Text}
+			p.result = &plan.Result{Failure: job.Text, Ran: true, Watched: p.watched}
 		case cloudstack.JobPending:
 		}
 	case unknown && expired:

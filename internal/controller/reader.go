@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,6 +29,8 @@ type reader struct {
 	seen        *observations
 	log         *logger
 	siblings    *siblings
+	// examiner is nil if the ports cannot heal.
+	examiner *examiner
 }
 
 // read lists the cluster after the other CloudStack reads, so that the size in
@@ -47,7 +50,15 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 			return err
 		})
 	}
-	var backupsErr error
+	var backupsErr, examErr error
+	if wanted.Exam && rd.examiner == nil {
+		examErr = errors.New("this provider cannot heal")
+	} else if wanted.Exam {
+		examErr = rd.examiner.examine(ctx, func() diagnose.Headroom {
+			headroom, _ := rd.readRoom(ctx, v)
+			return headroom
+		})
+	}
 	if wanted.Headroom {
 		if r.Headroom, m = rd.readRoom(ctx, v); m.err == nil {
 			backupsErr = rd.precautions.noteMachines(nil, m)
@@ -56,7 +67,7 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 		m = readMachines(ctx, rd.cloud, v.Inventory, wanted.Drains...)
 		backupsErr = rd.precautions.noteMachines(wanted.Drains, m)
 	}
-	if err := cmp.Or(firewall.Wait(), backupsErr); err != nil {
+	if err := cmp.Or(firewall.Wait(), backupsErr, examErr); err != nil {
 		return plan.Reading{}, err
 	}
 	// A removal that arrives meanwhile has had no look at its backups, and goes with a later job.
@@ -80,10 +91,34 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 	if r.Drains, err = rd.foreseeDrains(ctx, v, wanted.Drains); err != nil {
 		return plan.Reading{}, err
 	}
+	if r.Inspections, err = rd.inspect(ctx, v, wanted.Inspect); err != nil {
+		return plan.Reading{}, err
+	}
 	if r.Expires.Sub(rd.cloud.Now()) < inspectionTime {
 		return plan.Reading{}, errors.New("the Kubernetes API answers too slowly for a call that is valid for a minute")
 	}
 	return r, nil
+}
+
+// inspect reads the Node that CKS would drain for each VM, and else the one that it has.
+func (rd reader) inspect(ctx context.Context, v *view.View, vms []string) (map[string]inventory.Inspection, error) {
+	inspections := map[string]inventory.Inspection{}
+	for _, vm := range vms {
+		w := v.Inventory.Worker(vm)
+		if w == nil {
+			continue
+		}
+		name := strings.ToLower(w.VM.Name)
+		if w.Node != nil {
+			name = w.Node.Name
+		}
+		in, err := rd.kube.Inspect(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("inspecting Node %s: %w", name, err)
+		}
+		inspections[vm] = in
+	}
+	return inspections, nil
 }
 
 // foreseeDrains stops once a job is full, or time is short.

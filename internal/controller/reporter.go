@@ -60,6 +60,9 @@ func (r *reporter) announce(news plan.News) {
 	if news.Ended != nil {
 		r.observer.JobEnded(*news.Ended)
 	}
+	if observer, counts := r.observer.(RepairObserver); counts && news.Mended != nil {
+		observer.RepairEnded(*news.Mended)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.arrivals = append(r.arrivals, news.Arrivals...)

@@ -112,10 +112,20 @@ func (st *store) takeTurn(ctx context.Context) (release func(), err error) {
 
 func (st *store) write(ctx context.Context, s *plan.State, evenUnchanged bool) error {
 	data, err := journal.Encode(s.Journal)
-	if err != nil || data == s.Record.Data && !evenUnchanged {
+	var repairs string
+	backend, remembers := st.backend.(RepairStore)
+	if remembers && err == nil {
+		repairs, err = journal.EncodeRepairs(s.Journal)
+	}
+	if err != nil || data == s.Record.Data && repairs == s.Record.Repairs && !evenUnchanged {
 		return err
 	}
-	record, err := st.backend.WriteJournal(ctx, data, s.Record.Version)
+	var record journal.Record
+	if remembers {
+		record, err = backend.WriteJournalAndRepairs(ctx, data, repairs, s.Record.Version)
+	} else {
+		record, err = st.backend.WriteJournal(ctx, data, s.Record.Version)
+	}
 	if err == nil {
 		st.seen.change(func(o *plan.Observed) { o.Journal, o.Record, o.WriteErr = s.Journal.Clone(), record, nil })
 	} else if !errors.Is(err, ErrConflict) && !errors.Is(ctx.Err(), context.Canceled) {
@@ -142,6 +152,9 @@ func (st *store) fetch(ctx context.Context) error {
 			return
 		}
 		stored, err := plan.ParseJournal(record.Data)
+		if err == nil {
+			stored.Repairs, err = journal.ParseRepairs(record.Repairs, &stored)
+		}
 		if err != nil {
 			o.ParseErr = err
 			return
@@ -149,6 +162,16 @@ func (st *store) fetch(ctx context.Context) error {
 		o.Journal = stored
 	})
 	return nil
+}
+
+// refresh is fetch for a caller that does not have the turn.
+func (st *store) refresh(ctx context.Context) error {
+	release, err := st.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return st.fetch(ctx)
 }
 
 // follow reads the journal when someone else has written it. The watch is only
@@ -165,12 +188,7 @@ func (st *store) follow(ctx context.Context) {
 		}
 		st.fetchAt = time.Now().Add(tick)
 	}
-	release, err := st.takeTurn(ctx)
-	if err == nil {
-		err = st.fetch(ctx)
-		release()
-	}
-	if err != nil {
+	if err := st.refresh(ctx); err != nil {
 		st.log.retrying(ctx, "cannot fetch the journal", err)
 		return
 	}

@@ -148,6 +148,12 @@ var defects = []Defect{
 	},
 }
 
+// ShrinksBySize says that a smaller size is known to take just the newest workers of
+// the listing. 4.23 lists them in no order, and 4.21.0 and 4.22.0 miscount several control nodes.
+func ShrinksBySize(c cloudstack.Cluster, r Release) bool {
+	return !c.PerRole || r.Known() && r.before(4, 23, 0) && (!r.before(4, 22, 1) || c.ControlNodes == 1 && c.EtcdNodes == 0)
+}
+
 // portlessRuleThrows is about any protocol before 4.21, and about TCP since.
 func portlessRuleThrows(p Platform) Presence {
 	switch {
@@ -209,7 +215,7 @@ func defectGates() []GateRule {
 	var rules []GateRule
 	for _, d := range defects {
 		if d.Dooms {
-			rules = append(rules, GateRule{Kind: d.Kind, lets: d.lets, detect: d.detect, Manual: "Jobs fail"})
+			rules = append(rules, GateRule{Kind: d.Kind, lets: append(slices.Clone(d.lets), Healing), dooms: true, detect: d.detect, Manual: "Jobs fail"})
 		}
 	}
 	return rules

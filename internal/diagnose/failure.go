@@ -3,8 +3,11 @@ package diagnose
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 )
 
 // Every failed job has code 530, so these fragments of CKS's texts tell them apart.
@@ -15,7 +18,11 @@ const (
 	networkRulesFailed = "unable to update network rules"
 	drainFailed        = "failed to remove Kubernetes node"
 	offeringNotFound   = "cluster service offering not found"
-	badCredentials     = "unable to verify user credentials"
+	notEnoughReady     = "desired number of nodes in ready state"
+	wrongState         = "state and can not be scaled"
+	// interrupted is our client's word for a job that has no result.
+	interrupted    = "CloudStack gave no reason"
+	badCredentials = "unable to verify user credentials"
 )
 
 // hints explain the failures whose text hides the cause.
@@ -51,6 +58,22 @@ func Explain(f *Facts, j JobFailure) string {
 		}
 	}
 	return text
+}
+
+// WaitedForNodes says that a growth failed only after its VMs had had the ISO.
+func WaitedForNodes(failure string) bool { return strings.Contains(failure, notEnoughReady) }
+
+// MayHaveLeft says that a failed job can be why the cluster is in this state.
+// changed says that the job got as far as the VMs.
+func MayHaveLeft(clusterState, failure string, changed bool) bool {
+	refused := slices.ContainsFunc([]string{wrongState, quotaRefused, noCapacity}, func(text string) bool { return strings.Contains(failure, text) })
+	switch clusterState {
+	case inventory.StateAlert:
+		return !refused
+	case inventory.StateScaling:
+		return !refused && (changed || strings.Contains(failure, interrupted))
+	}
+	return false
 }
 
 // Shortage is what a failed growth ran out of.

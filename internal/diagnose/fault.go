@@ -42,7 +42,7 @@ type Facts struct {
 	OwnJobSince time.Time
 	// Incoming are VMs that our jobs made and whose Nodes are still expected.
 	Incoming []string
-	// Leaving are the VMs whose removal was accepted.
+	// Leaving are the VMs whose removal was accepted, or that a repair is removing.
 	Leaving             []string
 	FailedJobs          []FailedJob
 	RemovalBackoffUntil time.Time
@@ -51,6 +51,9 @@ type Facts struct {
 	// JournalUnusable is why the journal must be neither acted on nor written;
 	// JournalUnwritable, why the last write failed.
 	JournalUnusable, JournalUnwritable error
+
+	// Leased says that someone else's `repair` is at work.
+	Leased bool
 
 	Paused, DryRun, NoLimits       bool
 	GrowAlways, ReplaceDeadWorkers bool
@@ -66,6 +69,8 @@ const (
 	Removal Work = "removal"
 	// Narrowing puts back the SSH rule after a job. It touches no VM.
 	Narrowing Work = "narrowing"
+	// Healing mends the faults of the gates that let it pass.
+	Healing Work = "healing"
 )
 
 // Kind identifies a kind of fault.

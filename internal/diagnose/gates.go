@@ -7,6 +7,8 @@ const (
 	Journal        Kind = "journal"
 	Paused         Kind = "paused"
 	DryRun         Kind = "dry-run"
+	Repair         Kind = "repair"
+	StandIn        Kind = "stand-in"
 	NoLimits       Kind = "no-limits"
 	StaleListing   Kind = "stale-listing"
 	Stuck          Kind = "stuck"
@@ -40,6 +42,8 @@ type GateRule struct {
 	lets []Work
 	// holdsNarrowing is for the faults under which no rule may be touched.
 	holdsNarrowing bool
+	// dooms marks the faults that fail the scale jobs of a repair too.
+	dooms bool
 	// atRest marks the rules that a job of ours disturbs, and that are not applied
 	// while one runs. Only the first such fault counts: the rest would be its symptoms.
 	atRest bool
@@ -50,24 +54,26 @@ type GateRule struct {
 var gates = slices.Concat([]GateRule{
 	{Kind: Journal, detect: badJournal, holdsNarrowing: true, Manual: "The journal is unusable"},
 	{Kind: Paused, detect: paused, Benign: true},
+	{Kind: Repair, detect: leased, Benign: true, holdsNarrowing: true},
 	{Kind: DryRun, detect: dryRun, holdsNarrowing: true, Benign: true, lets: []Work{Growth}},
-	{Kind: NoLimits, detect: noLimits},
+	{Kind: NoLimits, detect: noLimits, lets: []Work{Healing}},
 	{Kind: StaleListing, detect: staleListing, holdsNarrowing: true, Manual: "CloudStack cannot be reached"},
-	{Kind: Stuck, detect: stuck, holdsNarrowing: true, OfState: true},
+	{Kind: Stuck, detect: stuck, holdsNarrowing: true, OfState: true, lets: []Work{Healing}},
 	{Kind: WrongCluster, detect: wrongCluster, holdsNarrowing: true, atRest: true},
 	{Kind: Unmanaged, detect: unmanaged, holdsNarrowing: true, atRest: true, OfState: true},
-	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true},
-	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true},
-	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true},
-	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal}},
-	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal}, Manual: "A Node matches no VM"},
-	{Kind: FirewallRule, detect: doomingRule, Manual: firewallManual},
-	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal}, Manual: firewallManual},
-	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth}, Manual: firewallManual},
-	{Kind: SSHLeftOpen, detect: sshLeftOpen, Manual: firewallManual},
-	{Kind: SpentTotals, detect: spentTotals, atRest: true, Manual: totalsManual},
+	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true, lets: []Work{Healing}},
+	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true, lets: []Work{Healing}},
+	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true, lets: []Work{Healing}},
+	{Kind: ReadyCount, detect: wrongReadyCount, atRest: true, lets: []Work{Removal, Healing}},
+	{Kind: UnmatchedWorkers, detect: unmatchedWorkers, atRest: true, lets: []Work{Removal, Healing}, Manual: "A Node matches no VM"},
+	{Kind: StandIn, detect: readyStandIn, Benign: true, atRest: true, lets: []Work{Removal, Healing}},
+	{Kind: FirewallRule, detect: doomingRule, Manual: firewallManual, lets: []Work{Healing}, dooms: true},
+	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal, Healing}, Manual: firewallManual, dooms: true},
+	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth, Healing}, Manual: firewallManual, dooms: true},
+	{Kind: SSHLeftOpen, detect: sshLeftOpen, Manual: firewallManual, lets: []Work{Healing}, dooms: true},
+	{Kind: SpentTotals, detect: spentTotals, atRest: true, Manual: totalsManual, lets: []Work{Healing}, dooms: true},
 }, defectGates(), []GateRule{
-	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth}, Manual: "Jobs fail"},
+	{Kind: RemovalBackoff, detect: removalBackoff, Benign: true, lets: []Work{Growth, Healing}, Manual: "Jobs fail"},
 })
 
 // GateRules lists every gate.
@@ -121,6 +127,18 @@ func ShutGates(f *Facts) Gates {
 		}
 	}
 	return shut
+}
+
+// Dooms returns a fault that would fail a job of this kind even in a sound cluster, or nil.
+func Dooms(f *Facts, work Work) *Fault {
+	for _, rule := range gates {
+		if rule.dooms && rule.Holds(work) {
+			if fault := rule.check(f); fault != nil {
+				return fault
+			}
+		}
+	}
+	return nil
 }
 
 // Holding returns the first gate that holds this work, or nil.

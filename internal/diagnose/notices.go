@@ -65,7 +65,7 @@ func strays(f *Facts) *Fault {
 	if len(vms) == 0 {
 		return nil
 	}
-	return faultf("stray worker VM %s has no Node; CKS cannot remove it, so it is left alone and counts towards the maximum", phrase.Some(vms))
+	return faultf("stray worker VM %s has no Node; it counts towards the maximum until a repair removes it", phrase.Some(vms))
 }
 
 func strangers(f *Facts) *Fault {

@@ -26,6 +26,13 @@ func paused(f *Facts) *Fault {
 	return faultf("autoscaling is paused; remove the annotation %s from ConfigMap %s to resume", names.PauseAnnotation, names.JournalConfigMap)
 }
 
+func leased(f *Facts) *Fault {
+	if !f.Leased {
+		return nil
+	}
+	return faultf("someone is running `cks-autoscaler repair`; scaling goes on within a minute of its end")
+}
+
 func dryRun(f *Facts) *Fault {
 	if !f.DryRun {
 		return nil

@@ -22,6 +22,16 @@ func wrongReadyCount(f *Facts) *Fault {
 	return fault
 }
 
+// readyStandIn holds growth for the moment that it takes to delete one, since CKS would count it.
+func readyStandIn(f *Facts) *Fault {
+	for _, n := range f.Inventory.StandIns {
+		if n.Ready {
+			return &Fault{Node: n.Name, Summary: "stand-in Node " + n.Name + " is still Ready, and CKS would count it"}
+		}
+	}
+	return nil
+}
+
 // ReadySurplus is how far CKS's count of Ready Nodes exceeds its total.
 func ReadySurplus(inv *inventory.Inventory) int {
 	ready := inv.Cluster.EtcdNodes

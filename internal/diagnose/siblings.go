@@ -10,8 +10,8 @@ import (
 
 const (
 	// CKS makes a batch's next VM as soon as the last one runs. So a cluster that
-	// has shown no change for betweenVMs has made them all, unless one is starting.
-	betweenVMs   = 20 * time.Second
+	// has shown no change for startGap has made them all, unless one is starting.
+	startGap     = 20 * time.Second
 	longestStart = 20 * time.Minute
 )
 
@@ -26,7 +26,7 @@ func StillToMake(c cloudstack.Cluster, unchangedFor time.Duration, mostPerJob in
 	// A cluster that is being made waits for its network before its first VM.
 	case c.State == inventory.StateStarting && unchangedFor < longestStart:
 		return max(-added, 0)
-	case c.State == inventory.StateScaling && added >= 0 && (unchangedFor < betweenVMs || starting && unchangedFor < longestStart):
+	case c.State == inventory.StateScaling && added >= 0 && (unchangedFor < startGap || starting && unchangedFor < longestStart):
 		return mostPerJob
 	}
 	return 0

@@ -14,9 +14,11 @@ import (
 // are NotReady together none is dead: the fault is more likely the network's,
 // and their pods may well be running.
 func Dead(inv *inventory.Inventory, w *inventory.Worker) bool {
-	many := inv.NotReady > max(1, len(inv.Nodes)/5)
-	return !many && w.Node != nil && !w.Node.Ready && w.VM.State == inventory.StateRunning
+	return !ManyNotReady(inv) && w.Node != nil && !w.Node.Ready && w.VM.State == inventory.StateRunning
 }
+
+// ManyNotReady says that more than one Node is, and more than a fifth of all.
+func ManyNotReady(inv *inventory.Inventory) bool { return inv.NotReady > max(1, len(inv.Nodes)/5) }
 
 // NotReady adds what to do about a NotReady Node to a cause that stems from it.
 func NotReady(f *Facts, node *inventory.Node, cause string) Fault {

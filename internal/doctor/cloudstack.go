@@ -32,6 +32,17 @@ type cloud struct {
 	cluster cloudstack.Cluster
 }
 
+// Reach finds CloudStack and the cluster as doctor does.
+func Reach(ctx context.Context, opts Options) (_ *cloudstack.Client, clusterID string, _ error) {
+	c, err := gather(ctx, opts).cloud()
+	if err != nil {
+		return nil, "", fmt.Errorf("%w Run `cks-autoscaler doctor` for the fix", err)
+	}
+	// doctor's own client gives up sooner than a repair should.
+	client, err := cloudstack.New(c.settings, cloudstack.Options{})
+	return client, c.cluster.ID, err
+}
+
 func reachCloud(f *facts) (c cloud, err error) {
 	if c.access, err = findAccess(f); err != nil {
 		return c, err

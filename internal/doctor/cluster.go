@@ -30,7 +30,8 @@ func checkClusterState(f *facts) ([]finding, error) {
 	}
 	switch c.State {
 	case inventory.StateRunning:
-		return orOK(slices.Concat(stoppedVMs(c), wrongSize(c)), "Cluster %s is Running, with size %d and %s.",
+		byHand, stopped := stoppedVMs(c)
+		return orOK(append(byHand, toRepair(f, append(stopped, wrongSize(c)...)...)...), "Cluster %s is Running, with size %d and %s.",
 			c.Name, c.Size, phrase.Count(len(c.VMs), "VM")), nil
 	case inventory.StateAlert:
 		return alert(f, c), nil
@@ -43,14 +44,16 @@ func checkClusterState(f *facts) ([]finding, error) {
 	}
 }
 
-func stoppedVMs(c cloudstack.Cluster) (findings []finding) {
+// stoppedVMs keeps apart, and without a fix, what `repair` mends.
+func stoppedVMs(c cloudstack.Cluster) (findings, repairable []finding) {
 	vms := diagnose.NotRunningIn(c)
-	if len(vms.Stopped) > 0 {
+	const stopped = "Not running, which means Alert: VM %s."
+	if others := slices.DeleteFunc(slices.Clone(vms.Stopped), inventory.NamedAsWorker); len(others) > 0 {
 		var starts []command
-		for _, vm := range vms.Stopped[:min(len(vms.Stopped), maxNames)] {
+		for _, vm := range others[:min(len(others), maxNames)] {
 			starts = append(starts, cmk("start", "virtualmachine", vm.ID))
 		}
-		findings = append(findings, failf("Not running, which means Alert: VM %s.", withStates(vms.Stopped)).fix("Start each:", starts...))
+		findings = append(findings, failf(stopped, withStates(others)).fix("A repair starts only workers. Start each:", starts...))
 	}
 	if len(vms.Broken) > 0 {
 		findings = append(findings, failf("Not running, and cannot be started: VM %s.", withStates(vms.Broken)).fix("Ask a CloudStack admin to recover it."))
@@ -58,7 +61,10 @@ func stoppedVMs(c cloudstack.Cluster) (findings []finding) {
 	if len(vms.Passing) > 0 {
 		findings = append(findings, warnf("CKS shows Alert until VM %s is Running again.", withStates(vms.Passing)).fix("Wait for that."))
 	}
-	return findings
+	if workers := slices.DeleteFunc(vms.Stopped, func(vm cloudstack.VM) bool { return !inventory.NamedAsWorker(vm) }); len(workers) > 0 {
+		repairable = append(repairable, failf(stopped, withStates(workers)))
+	}
+	return findings, repairable
 }
 
 func withStates(vms []cloudstack.VM) string {
@@ -75,9 +81,7 @@ func wrongSize(c cloudstack.Cluster) []finding {
 	if counted == c.Size {
 		return nil
 	}
-	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS does not correct that by itself.", c.Size, phrase.Count(counted, "worker VM")).
-		fix(see("Correct the size")+". The quickest way is for an admin to back up CloudStack's database and correct the record:",
-			command{"mysql", "cloud", "-e", fmt.Sprintf("UPDATE kubernetes_cluster SET node_count=%d WHERE uuid=%q", counted, c.ID)})}
+	return []finding{failf("CKS records size %d, but the cluster has %s, and CKS does not correct that by itself.", c.Size, phrase.Count(counted, "worker VM"))}
 }
 
 // unjoined names the workers that CKS would wait for. If the Nodes cannot be
@@ -95,28 +99,22 @@ func unjoined(f *facts) []finding {
 	}
 	var findings []finding
 	if len(absent) > 0 {
-		findings = append(findings, failf("Without a Node: VM %s.", some(absent)).fix(see("A stray")))
+		findings = append(findings, failf("Without a Node: VM %s.", some(absent)))
 	}
 	if len(dead) > 0 {
-		findings = append(findings, failf("Its Node is NotReady: VM %s.", some(dead)).fix(see("A dead worker")))
+		findings = append(findings, failf("Its Node is NotReady: VM %s.", some(dead)))
 	}
 	return findings
 }
 
-// alert puts force last, after the causes that may make it needless.
 func alert(f *facts, c cloudstack.Cluster) []finding {
+	byHand, stopped := stoppedVMs(c)
 	if diagnose.Passes(c) {
-		return stoppedVMs(c)
+		return byHand
 	}
 	head := failf("Cluster %s is in Alert, where CKS refuses to scale.", c.Name)
 	tail := failf("Alert clears by itself only when every VM runs, and the VMs and the Ready Nodes both match the size.")
-	start := cmk("start", "kubernetescluster", c.ID)
-	if diagnose.StartClearsAlert(c) {
-		tail = tail.fix("Failing that, force it out:", start)
-	} else {
-		tail = tail.fix("Failing that, force it out. Before CloudStack 4.21 this STOPS EVERY WORKLOAD:", cmk("stop", "kubernetescluster", c.ID), start)
-	}
-	return slices.Concat([]finding{head}, stoppedVMs(c), wrongSize(c), unjoined(f), []finding{tail})
+	return toRepair(f, slices.Concat([]finding{head}, byHand, stopped, wrongSize(c), unjoined(f), []finding{tail})...)
 }
 
 // scaling leans on the provider, because CKS shows neither the job behind the
@@ -124,25 +122,23 @@ func alert(f *facts, c cloudstack.Cluster) []finding {
 func scaling(f *facts, c cloudstack.Cluster) []finding {
 	own, _ := f.liveStatus()
 	stuck := slices.ContainsFunc(own.Gates, func(g provider.Gate) bool { return g.Name == diagnose.Stuck })
-	wayOut := []command{
-		{"cmk", "list", "asyncjobs", "listall=true", "keyword=ScaleKubernetesCluster"},
-		cmk("start", "kubernetescluster", c.ID),
-	}
-	const advice = "no scale job is pending, start the cluster, which stops no VM:"
+	var head finding
 	switch {
 	// A job that is still pending may yet write the size.
 	case stuck && own.Job != nil:
 		return []finding{failf("Cluster %s is stuck in Scaling: job %s has run for %s, past CKS's timeout.", c.Name, own.Job.ID, terminal.Age(time.Since(own.Job.StartedAt))).
 			fix("Ask a CloudStack admin to find it in the management server's log. " + see("The cluster is stuck in Scaling"))}
-	case stuck:
-		head := failf("Cluster %s is stuck in Scaling: that has outlived CKS's timeout, and CKS never leaves it by itself.", c.Name).fix("If "+advice, wayOut...)
-		return slices.Concat([]finding{head}, wrongSize(c), unjoined(f))
 	case own.Job != nil:
 		return []finding{okf("Cluster %s is Scaling: the provider's job has run for %s.", c.Name, terminal.Age(time.Since(own.Job.StartedAt)))}
+	case own.Healing.LeftBy != "":
+		head = failf("Cluster %s is stuck in Scaling: the provider's job %s failed without setting the state, and CKS never leaves it by itself.", c.Name, own.Healing.LeftBy)
+	case stuck:
+		head = failf("Cluster %s is stuck in Scaling: that has outlived CKS's timeout, and CKS never leaves it by itself.", c.Name)
 	default:
-		return []finding{warnf("Cluster %s is Scaling, and not for the provider: someone else's job runs, or it is stuck. It has size %d and %s.",
-			c.Name, c.Size, phrase.Count(len(c.VMs), "VM")).fix("If it lasts over an hour and "+advice, wayOut...)}
+		return toRepair(f, warnf("Cluster %s is Scaling, and not for the provider: someone else's job runs, or it is stuck. It has size %d and %s. A repair first waits for any job.",
+			c.Name, c.Size, phrase.Count(len(c.VMs), "VM")))
 	}
+	return toRepair(f, slices.Concat([]finding{head}, wrongSize(c), unjoined(f))...)
 }
 
 // checkDashboard looks as CKS does. Releases after 4.22 take Headlamp instead.

@@ -34,6 +34,8 @@ type Options struct {
 	APIURL, CAFile, ClusterID string
 	// Pod is the name of the pod that doctor runs in, if it runs in one.
 	Pod string
+	// Flags are those that `repair` needs to reach the same cluster.
+	Flags []string
 }
 
 // check examines one thing. An error means that it could not finish; what it

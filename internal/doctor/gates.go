@@ -28,7 +28,7 @@ func checkGates(f *facts) ([]finding, error) {
 	var findings []finding
 	for _, g := range s.Gates {
 		found := newFinding(gateSeverity(g, !diagnose.Lasting(s.Cluster.State), diagnose.Passes(cluster)), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), cmp.Or(g.Summary, g.Reason))
-		findings = append(findings, adviseOnGate(f.opts.Namespace, found, g, s.Workers))
+		findings = append(findings, adviseOnGate(f, found, g, s.Workers))
 	}
 	for _, w := range s.Workers {
 		if w.Node != "" && w.Note != "" {
@@ -46,14 +46,14 @@ func gateSeverity(g provider.Gate, statePasses, vmPasses bool) severity {
 	return fail
 }
 
-func adviseOnGate(namespace string, found finding, g provider.Gate, workers []provider.WorkerStatus) finding {
+func adviseOnGate(f *facts, found finding, g provider.Gate, workers []provider.WorkerStatus) finding {
 	rule := diagnose.RuleFor(g.Name)
 	dead := slices.IndexFunc(workers, func(w provider.WorkerStatus) bool { return w.Node == g.Node && w.State == provider.WorkerNotReady })
 	switch {
 	case g.Name == diagnose.Paused:
-		return found.fix("Resume:", kubectl(namespace, "annotate", "configmap", names.JournalConfigMap, names.PauseAnnotation+"-"))
+		return found.fix("Resume:", kubectl(f.opts.Namespace, "annotate", "configmap", names.JournalConfigMap, names.PauseAnnotation+"-"))
 	case dead >= 0:
-		return found.fix(see("A dead worker")+". First reboot its VM:", cmk("reboot", "virtualmachine", workers[dead].VMID))
+		return toRepair(f, found)[0]
 	case diagnose.Remedy(g.Remedy) == diagnose.UncordonNode:
 		return found.fix("Uncordon it:", kubectl("", "uncordon", g.Node))
 	case rule.OfState:

@@ -43,8 +43,7 @@ func checkProviderIDs(f *facts) ([]finding, error) {
 	}
 	findings := append(emptyIDs(empty, own, live), strangers(s.Strangers)...)
 	if len(strays) > 0 {
-		findings = append(findings, failf("Without a Node, which makes it a stray: VM %s. CKS cannot remove it.", some(strays)).
-			fix("If its Node was deleted, reboot it. "+see("A stray")))
+		findings = append(findings, toRepair(f, failf("Without a Node, which makes it a stray: VM %s. If it had one that was deleted, a reboot brings that back.", some(strays)))...)
 	}
 	if lost := othersWithoutNode(s.inventory); len(lost) > 0 && diagnose.AtRest(s.Cluster.State) {
 		findings = append(findings, failf("Without a Node: VM %s, which is no worker but counts when CKS waits for Ready Nodes.", some(lost)).

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
@@ -23,7 +24,7 @@ func (p permission) qualified() string {
 
 // optional says that the provider scales without it. An earlier release's role lacks these.
 func (p permission) optional() bool {
-	return p == permission{verb: "list", resource: "services"} || p == permission{verb: "create", resource: "pods/eviction"}
+	return slices.Contains(expand(slices.Concat(healingRules, []rule{{verbs: "list", resources: "services"}, {verbs: "create", resources: "pods/eviction"}})), p)
 }
 
 // rule is a row of the tables below. Verbs and resources are lists with spaces.
@@ -79,7 +80,13 @@ func autoscalerPermissions(a autoscaler, minor uint) []permission {
 	return expand(rules)
 }
 
-func providerPermissions(namespace string, replaceDeadWorkers bool) []permission {
+var (
+	healingRules = []rule{{verbs: "create delete", resources: "nodes"}}
+	deletePods   = rule{verbs: "delete", resources: "pods"}
+	healAllRules = []rule{{verbs: "patch", resources: "nodes/status"}, {verbs: "list", resources: "persistentvolumes"}, deletePods}
+)
+
+func providerPermissions(namespace string, p program) []permission {
 	rules := []rule{
 		{verbs: "get list watch patch", resources: "nodes"},
 		{verbs: "list", resources: "pods services"},
@@ -91,8 +98,14 @@ func providerPermissions(namespace string, replaceDeadWorkers bool) []permission
 		{verbs: "get list watch update", resources: "configmaps", namespace: namespace, name: names.JournalConfigMap},
 		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.StatusConfigMap},
 	}
-	if replaceDeadWorkers {
-		rules = append(rules, rule{verbs: "delete", resources: "pods"})
+	if p.flag("heal") != "off" {
+		rules = append(rules, healingRules...)
+	}
+	if p.flag("heal") == "all" {
+		rules = append(rules, healAllRules...)
+	}
+	if p.enabled("replace-dead-workers", false) {
+		rules = append(rules, deletePods)
 	}
 	return expand(rules)
 }

@@ -70,7 +70,7 @@ func checkProvider(f *facts) ([]finding, error) {
 		return []finding{failf("The provider cannot answer cluster-autoscaler: %s.", s.Problem).fix(down, look)}, nil
 	}
 
-	findings := failures(s)
+	findings := append(failures(s), healingFaults(f)...)
 	notCalling := "See autoscaler and rbac below. " + see("The autoscaler is not calling")
 	switch quiet := s.UpdatedAt.Sub(s.AutoscalerSeenAt); {
 	case s.AutoscalerSeenAt.IsZero() && installed && !starting:

@@ -56,7 +56,7 @@ func demands(pods []pod, namespace string, kubeMinor uint) []demand {
 		add(a.pod, name, autoscalerPermissions(a, cmp.Or(a.minor(), kubeMinor)))
 	}
 	for _, p := range providers {
-		add(p.pod, "the provider", providerPermissions(namespace, p.enabled("replace-dead-workers", false)))
+		add(p.pod, "the provider", providerPermissions(namespace, p))
 	}
 	return all
 }
@@ -148,7 +148,7 @@ func lacks(d demand, lacking []permission) finding {
 	switch {
 	case len(lacking) == len(d.permissions) && d.account.name == ourName:
 		return found.fix("Installing cks-autoscaler grants them: see docs/install.md.")
-	case d.account == account{metav1.NamespaceSystem, ourName} && !slices.Contains(lacking, permission{verb: "delete", resource: "pods"}):
+	case d.account == account{metav1.NamespaceSystem, ourName} && !slices.ContainsFunc(expand(healAllRules), func(p permission) bool { return slices.Contains(lacking, p) }):
 		return found.fix("Run helm upgrade, or from a checkout of cks-autoscaler:", kubectl("", "apply", "-f", "rbac/"))
 	default:
 		return found.fix("Grant them:", commands...)

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
@@ -23,7 +24,10 @@ func exampleResults() []Result {
 	cluster := cloudstack.Cluster{ID: "7d1c0a52-3b8e-4f6a-9c21-5e0d8b7a4f13", Name: "shop", Size: 1, ControlNodes: 1, VMs: []cloudstack.VM{
 		{State: "Running"}, {State: "Running"}, {ID: "0b6f3c1e-52a4-4d07-8e19-a3c7f2d94b60", Name: "shop-node-18dec01b377", State: "Stopped"},
 	}}
-	noNodes := &facts{survey: func() (survey, error) { return survey{}, needs("kubernetes-api") }}
+	noNodes := &facts{
+		survey: func() (survey, error) { return survey{}, needs("kubernetes-api") },
+		status: func() (provider.Status, error) { return provider.Status{}, needs("kubernetes-api") },
+	}
 	return []Result{
 		{"cloudstack-api", "APIs", []finding{denied(warn, "listProjects", "the quota is unknown")}},
 		{"cluster-state", "CKS", alert(noNodes, cluster)},

@@ -43,9 +43,14 @@ func granted(t *testing.T, files ...string) []permission {
 }
 
 func TestDoctorAsksForExactlyWhatTheShippedRolesGrant(t *testing.T) {
+	with := func(flag string) []permission {
+		return providerPermissions("kube-system", program{container: container{argv: []string{flag}}})
+	}
 	for _, c := range []struct{ asked, granted []permission }{
 		{autoscalerPermissions(autoscaler{}, 37), granted(t, "cluster-autoscaler.yaml")},
-		{providerPermissions("kube-system", true), granted(t, "provider.yaml", "optional/replace-dead-workers.yaml")},
+		{with("--heal=off"), granted(t, "provider.yaml")},
+		{with("--replace-dead-workers"), granted(t, "provider.yaml", "healing.yaml", "optional/replace-dead-workers.yaml")},
+		{with("--heal=all"), granted(t, "provider.yaml", "healing.yaml", "optional/heal-all.yaml")},
 	} {
 		for _, p := range slices.Concat(c.asked, c.granted) {
 			if asked, granted := slices.Contains(c.asked, p), slices.Contains(c.granted, p); asked != granted {

@@ -26,7 +26,8 @@ const (
 // Inventory is one listing and one set of Nodes. It does not change once made.
 type Inventory struct {
 	Cluster cloudstack.Cluster
-	Nodes   []Node
+	// Nodes leaves out the StandIns, which only CKS is to take for real.
+	Nodes, StandIns []Node
 
 	Workers  []*Worker
 	Controls []cloudstack.VM
@@ -69,12 +70,14 @@ type Stranger struct {
 
 // New matches the Nodes, which must be sorted by name, to the cluster's VMs.
 func New(cluster cloudstack.Cluster, nodes []Node) *Inventory {
+	nodes, standIns := splitStandIns(nodes)
 	inv := &Inventory{
-		Cluster: cluster,
-		Nodes:   nodes,
-		byVM:    make(map[string]*Worker, len(cluster.VMs)),
-		others:  map[string]*Node{},
-		byNode:  make(map[string]*Worker, len(nodes)),
+		StandIns: standIns,
+		Cluster:  cluster,
+		Nodes:    nodes,
+		byVM:     make(map[string]*Worker, len(cluster.VMs)),
+		others:   map[string]*Node{},
+		byNode:   make(map[string]*Worker, len(nodes)),
 	}
 	index := newVMIndex(cluster.VMs)
 	claims := make([][]*Node, len(cluster.VMs))

@@ -24,6 +24,9 @@ type Node struct {
 	Kept      string
 	// Volumes counts the volumes that are attached to it.
 	Volumes int
+	// OptedOut says that its owner does not want it healed.
+	OptedOut  bool
+	Addresses []string
 
 	Labels    map[string]string
 	Taints    []Taint

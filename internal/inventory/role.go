@@ -16,6 +16,9 @@ const (
 	roleExternal
 )
 
+// NamedAsWorker goes by the listing alone.
+func NamedAsWorker(vm cloudstack.VM) bool { return roleOf(vm) == roleWorker }
+
 // roleOf reads a VM's role from the end of its name, since CKS flags no control
 // node and a cluster's own name may contain "-node-" or "-control-".
 func roleOf(vm cloudstack.VM) role {

@@ -21,7 +21,9 @@ const (
 
 // Record is the journal as stored. The zero value is a journal that does not exist.
 type Record struct {
-	Data    string
+	Data string
+	// Repairs is what healing remembers, or empty.
+	Repairs string
 	Version string
 	Paused  bool
 }
@@ -100,5 +102,5 @@ func wellFormed(r *Run, in *Journal) bool {
 		return r.FromSize > 0 && r.Size == 0 && len(r.Remove) > 0 &&
 			!slices.ContainsFunc(r.Remove, func(vm string) bool { return in.RemovalOf(vm) == nil })
 	}
-	return true
+	return r.Size >= 0 && len(r.Remove) == 0
 }

@@ -27,6 +27,8 @@ type Journal struct {
 	SSHRule *SSHRule `json:"sshRule,omitempty"`
 	// Outcomes are the last jobs, newest first.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
+
+	Repairs Repairs `json:"-"`
 }
 
 // Placeholder stands for a worker that was asked for, until its Node is matched.
@@ -100,15 +102,27 @@ type Run struct {
 	// those seen since.
 	Before []string `json:"before,omitempty"`
 	Added  []string `json:"added,omitempty"`
+
+	// Subject is the VM that a repair is about, and Victims are those that it removes.
+	Subject string   `json:"subject,omitempty"`
+	Victims []string `json:"victims,omitempty"`
+	// What describes a repair, and Name is that of a VM that it takes out.
+	What string `json:"what,omitempty"`
+	Name string `json:"name,omitempty"`
+	// Pods are the uids of those that were Terminating when a reboot was sent.
+	Pods []string `json:"pods,omitempty"`
 }
 
 // Workers is how many the run adds or removes.
 func (r *Run) Workers() int {
-	if r.Size > 0 {
+	if r.Grows() {
 		return r.Size - r.FromSize
 	}
-	return len(r.Remove)
+	return len(r.Remove) + len(r.Victims)
 }
+
+// Grows says that the run's job adds VMs.
+func (r *Run) Grows() bool { return r.Size > r.FromSize }
 
 // At says that a run exists, and is the same as other and at the same step.
 func (r *Run) At(other *Run) bool { return r != nil && r.ID == other.ID && r.Step == other.Step }
@@ -172,6 +186,7 @@ func (j *Journal) Clone() Journal {
 	c.Incoming = slices.Clone(j.Incoming)
 	c.Removals = slices.Clone(j.Removals)
 	c.HandBacks = slices.Clone(j.HandBacks)
+	c.Repairs = j.Repairs.clone()
 	return c
 }
 
@@ -185,9 +200,16 @@ func (j *Journal) Job() *Run {
 
 // LastRunID changes whenever any provider starts a procedure that sends a job.
 func (j *Journal) LastRunID() string {
-	if j.Run != nil {
+	switch {
+	case j.Run != nil:
 		return j.Run.ID
+	case len(j.Repairs.Log) > 0:
+		return j.lastJobID() + j.Repairs.Log[0].ID
 	}
+	return j.lastJobID()
+}
+
+func (j *Journal) lastJobID() string {
 	if len(j.Outcomes) > 0 {
 		return j.Outcomes[0].ID
 	}

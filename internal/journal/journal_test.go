@@ -13,8 +13,10 @@ import (
 
 // storedJournals are what releases have written. They are never edited: a new
 // format gets files of its own.
-func storedJournals(t testing.TB) map[string]string {
-	paths, err := filepath.Glob("testdata/journal-*.json")
+func storedJournals(t testing.TB) map[string]string { return stored(t, "testdata/journal-*.json") }
+
+func stored(t testing.TB, pattern string) map[string]string {
+	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no stored journals (error: %v)", err)
 	}
@@ -45,10 +47,25 @@ func TestEveryStoredJournalOpensWhole(t *testing.T) {
 	}
 }
 
+func TestStoredRepairsOpenWholeUnlessAnOlderReleaseHasRunAJobSince(t *testing.T) {
+	for path, data := range stored(t, "testdata/repairs-*.json") {
+		j := Journal{Outcomes: []Outcome{{ID: "33333333-3333-4333-8333-333333333333"}}}
+		repairs, err := ParseRepairs(data, &j)
+		j.Repairs = repairs
+		if again, _ := EncodeRepairs(j); err != nil || again != data {
+			t.Errorf("%s was\n%s\nand is written back as\n%s (error: %v)", path, data, again, err)
+		}
+		j.Outcomes[0].ID = "another"
+		if void, err := ParseRepairs(data, &j); err != nil || !reflect.ValueOf(void).IsZero() {
+			t.Errorf("%s after another job is %+v (error: %v)", path, void, err)
+		}
+	}
+}
+
 // An older release refuses a field that it does not know, so a new one needs a new format.
 func TestEveryFieldOfTheJournalIsInAStoredOne(t *testing.T) {
 	var all strings.Builder
-	for _, data := range storedJournals(t) {
+	for _, data := range stored(t, "testdata/*.json") {
 		all.WriteString(data)
 	}
 	var visit func(reflect.Type)
@@ -60,7 +77,7 @@ func TestEveryFieldOfTheJournalIsInAStoredOne(t *testing.T) {
 			return
 		}
 		for field := range kind.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !strings.Contains(all.String(), `"`+name+`":`) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" && !strings.Contains(all.String(), `"`+name+`":`) {
 				t.Errorf("no stored journal has %s.%s", kind.Name(), field.Name)
 			}
 			visit(field.Type)

@@ -85,6 +85,10 @@ func (a *API) Pods(namespace string) *gentype.ClientWithList[*corev1.Pod, *corev
 	return listed[corev1.Pod, corev1.PodList](a, corev1.SchemeGroupVersion, "pods", namespace)
 }
 
+func (a *API) PersistentVolumes() *gentype.ClientWithList[*corev1.PersistentVolume, *corev1.PersistentVolumeList] {
+	return listed[corev1.PersistentVolume, corev1.PersistentVolumeList](a, corev1.SchemeGroupVersion, "persistentvolumes", "")
+}
+
 func (a *API) Services(namespace string) *gentype.ClientWithList[*corev1.Service, *corev1.ServiceList] {
 	return listed[corev1.Service, corev1.ServiceList](a, corev1.SchemeGroupVersion, "services", namespace)
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 )
 
 // Config is what an operator may choose. Start from DefaultConfig.
@@ -20,6 +22,12 @@ type Config struct {
 	// ReplaceDeadWorkers allows force-deleting the Terminating pods of a
 	// NotReady worker that cluster-autoscaler has drained.
 	ReplaceDeadWorkers bool
+	// Heal is "off", "own" or "all". Empty means off.
+	Heal string
+	// HealAfter is how long a fault that is not ours must last before it is mended.
+	HealAfter time.Duration
+	// JoinTimeout is how long a new VM may take to join.
+	JoinTimeout time.Duration
 	// DryRun plans jobs and changes nothing.
 	DryRun bool
 	// RemovalWindow is how long a removal waits for others to share its job.
@@ -32,8 +40,13 @@ type Config struct {
 
 // DefaultConfig returns the defaults.
 func DefaultConfig() Config {
-	return Config{RemovalWindow: 2 * time.Second, SyncInterval: time.Minute, JobTimeout: time.Hour}
+	return Config{
+		RemovalWindow: 2 * time.Second, SyncInterval: time.Minute, JobTimeout: time.Hour,
+		Heal: "own", HealAfter: 5 * time.Minute, JoinTimeout: 20 * time.Minute,
+	}
 }
+
+var reaches = map[string]heal.Reach{"": heal.Off, "off": heal.Off, "own": heal.Own, "all": heal.All}
 
 // Validate reports every fault of the configuration.
 func (c Config) Validate() error {
@@ -53,6 +66,11 @@ func (c Config) Validate() error {
 	}
 	if c.JobTimeout <= 0 {
 		faults = append(faults, fmt.Errorf("--job-timeout must be positive, not %s", c.JobTimeout))
+	}
+	if reach, known := reaches[c.Heal]; !known {
+		faults = append(faults, fmt.Errorf("--heal must be off, own or all, not %q", c.Heal))
+	} else if reach > heal.Off && (c.HealAfter < time.Second || c.JoinTimeout < time.Second) {
+		faults = append(faults, fmt.Errorf("--heal-after and --join-timeout must be at least 1s, not %s and %s", c.HealAfter, c.JoinTimeout))
 	}
 	return errors.Join(faults...)
 }

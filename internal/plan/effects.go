@@ -18,6 +18,10 @@ type Needs struct {
 	Firewall bool
 	// Drains are the worker VMs to inspect. Those that time does not allow are left out.
 	Drains []string
+	// Exam has the cluster examined into the State.
+	Exam bool
+	// Inspect are the worker VMs whose Nodes, or stand-ins, are to be read with their pods.
+	Inspect []string
 }
 
 // Reading is what was read.
@@ -31,6 +35,8 @@ type Reading struct {
 	FirewallHidden bool
 	// Drains is by VM id.
 	Drains map[string]diagnose.Drain
+	// Inspections is by VM id.
+	Inspections map[string]inventory.Inspection
 	// Result is set for Finish.
 	Result Result
 }
@@ -45,6 +51,10 @@ type Result struct {
 	Denied bool
 	// Unreadable says that its job cannot be polled, and so may still run.
 	Unreadable bool
+	// Ran says that CloudStack reported its job's end, and Watched that this process also saw it run.
+	Ran, Watched bool
+	// Dropped says that a precondition failed, so that the write was not made.
+	Dropped bool
 }
 
 // Write is a change for the executor to make. It is a step's only way to change

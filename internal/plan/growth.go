@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
@@ -140,8 +141,12 @@ var shortageCodes = map[diagnose.Shortage]string{
 
 func endGrowth(s *State, run *journal.Run, failure string) {
 	if failure == "" {
+		expected := len(s.Journal.Incoming)
+		s.Journal.Incoming = slices.DeleteFunc(s.Journal.Incoming, func(vm string) bool { return givenUp(s, vm) })
+		unordered, late := s.Journal.Unordered(), expected-len(s.Journal.Incoming)
+		fail(s, unordered[:min(late, len(unordered))], journal.Failure{Code: codeNotJoined, Message: "the new VM did not join in time"})
 		// A VM that was renamed before we saw it is paid for all the same.
-		unordered := s.Journal.Unordered()
+		unordered = s.Journal.Unordered()
 		fail(s, unordered[:min(max(run.Workers()-len(run.Added), 0), len(unordered))], journal.Failure{
 			Code: codeNotJoined, Message: "the job succeeded, but not all of its VMs are listed as workers",
 		})

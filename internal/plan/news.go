@@ -11,6 +11,7 @@ type News struct {
 	Events   []Event
 	Arrivals []Arrival
 	Ended    *journal.Outcome
+	Mended   *journal.Mended
 	// GaveUp says that cluster-autoscaler has stopped waiting for a worker.
 	GaveUp bool
 }
@@ -34,6 +35,9 @@ const (
 	reasonGrowthFailed     = "GrowthFailed"
 	reasonPodsForceDeleted = "PodsForceDeleted"
 	reasonPodEvicted       = "PodEvicted"
+	reasonRepairStarted    = "RepairStarted"
+	reasonRepairSucceeded  = "RepairSucceeded"
+	reasonRepairFailed     = "RepairFailed"
 	// ReasonHandedBack is that of any Node whose deletion taint we take off.
 	ReasonHandedBack = "RemovalHandedBack"
 )

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
@@ -41,7 +42,7 @@ func Decrease(s *State, n int) {
 
 func noticeNewVMs(s *State) {
 	run := s.Journal.Job()
-	if run == nil || run.Kind != journal.Grow || s.ListedAt.Before(run.StartedAt) {
+	if run == nil || !run.Grows() || s.ListedAt.Before(run.StartedAt) {
 		return
 	}
 	known := make(map[string]bool, len(run.Before)+len(run.Added))
@@ -58,7 +59,13 @@ func noticeNewVMs(s *State) {
 		grown := *run
 		grown.Added = slices.Concat(run.Added, fresh)
 		s.Journal.Run = &grown
-		s.Journal.Incoming = append(s.Journal.Incoming, fresh...)
+		if run.Kind != kindOf(heal.BuySpares) {
+			s.Journal.Incoming = append(s.Journal.Incoming, fresh...)
+		} else if len(grown.Added) <= run.Workers() {
+			for _, vm := range fresh {
+				noteMade(s, run, vm)
+			}
+		}
 	}
 }
 

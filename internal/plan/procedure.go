@@ -9,7 +9,7 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 )
 
-// procedures is in order of precedence. A job must not meet two SSH rules.
+// procedures is in order of precedence. A job must not meet two SSH rules, and repairs come next.
 // Removals go before growth: their pods are already evicted, and they free quota.
 var procedures = []*Procedure{&narrowing, &removal, &growth}
 
@@ -52,6 +52,8 @@ type step struct {
 	// done is asked once the write has ended. It is also asked before a run
 	// starts, which skips the leading steps that it finds done.
 	done func(*State, *journal.Run, Reading) verdict
+	// needless, if set, has the step passed over. It is given the last step's reading.
+	needless func(*State, *journal.Run, Reading) bool
 	// nearlyDone, if set, says from the Nodes alone that the write is about to end.
 	nearlyDone func(*State, *journal.Run) bool
 	// end, if set, is called once the cursor has left the step. A failure, which
@@ -72,8 +74,13 @@ func Next(s *State) (*Procedure, time.Time) {
 	}
 	gates := s.Gates()
 	for _, p := range procedures {
-		if at, wanted := p.due(s); wanted && gates.Holding(p.work) == nil {
+		if at, wanted := p.due(s); wanted && gates.Holding(p.work) == nil && (p == &narrowing || s.Attendance.ID == "") {
 			return p, at
+		}
+		if p == &narrowing {
+			if repair := nextRepair(s); repair != nil {
+				return repair, s.Now
+			}
 		}
 	}
 	return nil, time.Time{}
@@ -117,7 +124,7 @@ type cursor struct {
 }
 
 func locate(run *journal.Run) (cursor, bool) {
-	for _, p := range procedures {
+	for _, p := range slices.Concat(procedures, repairs) {
 		if i := slices.IndexFunc(p.steps, func(st step) bool { return st.name == run.Step }); p.kind == run.Kind && i >= 0 {
 			return cursor{p, p.steps[i], p.steps[i+1:]}, true
 		}
@@ -214,9 +221,10 @@ func Finish(s *State, seen *journal.Run, r Reading) {
 		v.failure = fmt.Sprintf("step %s did not end within %s", run.Step, longestStep)
 	}
 	s.Journal.Run = nil
-	if v.failure == "" && len(c.rest) > 0 {
+	needed := slices.IndexFunc(c.rest, func(st step) bool { return st.needless == nil || !st.needless(s, run, r) })
+	if v.failure == "" && needed >= 0 {
 		next := *run
-		next.Step, next.Attempts = c.rest[0].name, 0
+		next.Step, next.Attempts = c.rest[needed].name, 0
 		s.Journal.Run = &next
 	}
 	if c.end != nil {

@@ -15,7 +15,7 @@ const outcomesKept = 10
 
 // scaleJob is what differs between the scale jobs of a growth and a removal.
 type scaleJob struct {
-	// describe words the job, as in "add 2 workers".
+	// describe words the job, as in "add 2 workers". A repair has Events of its own.
 	describe func(*State, *journal.Run) string
 	// allowed says that the job would keep the group within its limits, and could finish.
 	allowed    func(*State, *journal.Run, Reading) bool
@@ -42,13 +42,18 @@ func (job scaleJob) step() step {
 		begin: func(s *State, run *journal.Run, r Reading) {
 			run.StartedAt, run.ControlOffering = s.Now, r.ControlOffering
 			noteSSHRule(s)
-			s.News.add(Event{Reason: reasonJobStarted, Message: fmt.Sprintf("job %s is to %s", run.ID, job.describe(s, run))})
+			if job.describe != nil {
+				s.News.add(Event{Reason: reasonJobStarted, Message: fmt.Sprintf("job %s is to %s", run.ID, job.describe(s, run))})
+			}
 		},
 		action: func(s *State, run *journal.Run, _ Reading) Write {
-			return Scale{cloudstack.ScaleRequest{
-				ClusterID: s.Inventory.Cluster.ID, JobID: run.ID, Size: run.Size, NodeIDs: run.Remove,
-				ControlOfferingID: run.ControlOffering, Expires: run.Expires,
-			}}
+			request := cloudstack.ScaleRequest{
+				ClusterID: s.Inventory.Cluster.ID, JobID: run.ID, Size: run.Size, ControlOfferingID: run.ControlOffering, Expires: run.Expires,
+			}
+			if run.Size == 0 {
+				request.NodeIDs = slices.Concat(run.Remove, run.Victims)
+			}
+			return Scale{request}
 		},
 		done: func(s *State, run *journal.Run, r Reading) verdict {
 			if r.Result.Unreadable && s.Inventory.Cluster.State == inventory.StateScaling {
@@ -61,7 +66,8 @@ func (job scaleJob) step() step {
 	}
 }
 
-func (job scaleJob) end(s *State, run *journal.Run, _ Reading, failure string) {
+func (job scaleJob) end(s *State, run *journal.Run, r Reading, failure string) {
+	rememberJob(s, run, r.Result, failure)
 	what := job.describe(s, run)
 	event := Event{Reason: reasonJobSucceeded, Message: fmt.Sprintf("job %s to %s succeeded", run.ID, what)}
 	if failure != "" {

@@ -15,11 +15,17 @@ const patience = time.Minute
 // counted, whether or not the journal has been written yet.
 func settle(s *State) {
 	noticeNewVMs(s)
+	giveUpOnLateVMs(s)
+	settleRepairs(s)
 	admitArrivals(s)
 	forgetRemoved(s)
 	endHandBacks(s)
 	if !s.Now.Before(s.Journal.SizeCap.Until) {
 		s.Journal.SizeCap = journal.SizeCap{}
+	}
+	// `repair` knows neither the limits nor cluster-autoscaler, and leaves the wishes to the provider.
+	if s.Attendance.ID != "" {
+		return
 	}
 	gates := s.Gates()
 	growBack(s, gates)

@@ -52,6 +52,14 @@ type Observed struct {
 	// way: it predates this process, or was given up. It lasts until that is over.
 	Forgotten bool
 
+	Seen Sightings
+	Exam Exam
+	// Forbidden are the permissions that healing lacks in Kubernetes, once RightsRead.
+	Forbidden  []Permission
+	RightsRead bool
+	// Attendance is set in `cks-autoscaler repair`.
+	Attendance Attendance
+
 	Journal     journal.Journal
 	Record      journal.Record
 	JournalRead bool
@@ -117,7 +125,9 @@ func (s *State) Facts() *diagnose.Facts {
 		ListedAt: s.ListedAt, ListErr: s.ListErr, StateSince: s.StateSince, Prompted: s.Prompted(),
 		Incoming: s.Journal.Incoming, RemovalBackoffUntil: s.Journal.Backoff.Until,
 		JournalUnusable: s.UnusableJournal(), JournalUnwritable: s.WriteErr,
-		Paused: s.Record.Paused, DryRun: s.Config.DryRun, NoLimits: LimitsOf(s).Source == LimitsNone,
+		Leased: s.leasedTo() != "" && !InCharge(s),
+		// A person who runs `repair` means it, and may well have paused first.
+		Paused: s.Record.Paused && s.Attendance.ID == "", DryRun: s.Config.DryRun, NoLimits: LimitsOf(s).Source == LimitsNone,
 		GrowAlways: s.Config.GrowAlways, ReplaceDeadWorkers: s.Config.ReplaceDeadWorkers,
 		StaleAfter: s.Config.staleAfter(), JobTimeout: s.Config.JobTimeout,
 	}
@@ -129,6 +139,9 @@ func (s *State) Facts() *diagnose.Facts {
 	}
 	for _, r := range s.Journal.Removals {
 		f.Leaving = append(f.Leaving, r.VM)
+	}
+	if run := s.Journal.Run; run != nil {
+		f.Leaving = append(f.Leaving, run.Victims...)
 	}
 	for _, o := range s.Journal.Outcomes {
 		if o.Error != "" {

@@ -31,6 +31,7 @@ func render(s provider.Status, screen terminal.Screen, now time.Time) []string {
 	p := &page{screen: screen, now: now}
 	p.summary(s)
 	p.gates(s.Gates)
+	p.healing(s.Healing)
 	p.placeholders(s.Placeholders)
 	p.outcomes(s.Outcomes)
 	// Workers come last: there may be more of them than a watched screen holds.
@@ -70,6 +71,9 @@ func (p *page) summary(s provider.Status) {
 	}
 	if len(s.Gates) == 0 && s.Cluster.ID != "" {
 		p.field("Gates", terminal.Green, "all open")
+	}
+	if s.Healing.Mode != "" {
+		p.field("Healing", terminal.Plain, "%s", s.Healing.Mode)
 	}
 	if s.AutoscalerSeenAt.IsZero() {
 		p.field("Autoscaler", terminal.Yellow, "has not called yet")

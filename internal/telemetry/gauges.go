@@ -19,6 +19,7 @@ var (
 	snapshotAgeDesc = describe("snapshot_age_seconds", "Time since the cluster was last listed, or since the start if it never was.")
 	refreshAgeDesc  = describe("refresh_age_seconds", "Time since cluster-autoscaler last began a loop, or since the start if it never did.")
 	jobAgeDesc      = describe("job_age_seconds", "Age of the job in flight; 0 without one.", "kind")
+	gaveUpDesc      = describe("repair_given_up", "1 while a fault is left because its repair has had all its attempts.")
 	gateDesc        = describe("gate_shut", "1 for a gate that is shut, 0 for one that is open.", "gate")
 
 	targetDesc   = describe("target_size", "The group's target: workers that have a Node and are staying, and placeholders.")
@@ -58,6 +59,7 @@ func (g gauges) Collect(ch chan<- prometheus.Metric) {
 
 	out.flag(servingDesc, status.Problem == "")
 	out.flag(pausedDesc, status.Paused)
+	out.flag(gaveUpDesc, status.Healing.GaveUp)
 	out.value(snapshotAgeDesc, g.age(status.Cluster.ListedAt))
 	out.value(refreshAgeDesc, g.age(status.AutoscalerSeenAt))
 	for _, kind := range jobKinds {

@@ -26,7 +26,7 @@ type Metrics struct {
 	registry  *prometheus.Registry
 	startedAt time.Time
 
-	rpcs, cloudStackCalls, jobs                  *prometheus.CounterVec
+	rpcs, cloudStackCalls, jobs, repairs         *prometheus.CounterVec
 	rpcDuration, cloudStackDuration, jobDuration *prometheus.HistogramVec
 	workerReady                                  *prometheus.HistogramVec
 }
@@ -62,6 +62,7 @@ func NewMetrics(version string) *Metrics {
 
 		jobs:        counter("jobs_total", "CKS jobs that have ended.", "kind", "outcome"),
 		jobDuration: histogram("job_duration_seconds", "Time from the start of a CKS job to its end.", jobBuckets, "kind"),
+		repairs:     counter("repairs_total", "Moves of a repair that have ended.", "move", "outcome"),
 		workerReady: histogram("worker_ready_duration_seconds", "Time from the request for a worker to its Node being Ready.", jobBuckets),
 	}
 	// increase() cannot see the first event of a series that begins at 1.
@@ -69,6 +70,10 @@ func NewMetrics(version string) *Metrics {
 		m.jobs.WithLabelValues(string(kind), jobSucceeded)
 		m.jobs.WithLabelValues(string(kind), jobFailed)
 		m.jobDuration.WithLabelValues(string(kind))
+	}
+	for _, move := range provider.RepairMoves() {
+		m.repairs.WithLabelValues(string(move), jobSucceeded)
+		m.repairs.WithLabelValues(string(move), jobFailed)
 	}
 	m.workerReady.WithLabelValues()
 
@@ -104,6 +109,15 @@ func (m *Metrics) JobEnded(job provider.Outcome) {
 	m.jobs.WithLabelValues(string(job.Kind), outcome).Inc()
 	// A job resumed from the journal began by another machine's clock.
 	m.jobDuration.WithLabelValues(string(job.Kind)).Observe(max(0, job.EndedAt.Sub(job.StartedAt).Seconds()))
+}
+
+// RepairEnded records the outcome of a repair's move.
+func (m *Metrics) RepairEnded(move provider.Mended) {
+	outcome := jobSucceeded
+	if move.Error != "" {
+		outcome = jobFailed
+	}
+	m.repairs.WithLabelValues(string(move.Move), outcome).Inc()
 }
 
 // WorkerReady records how long a new worker took.

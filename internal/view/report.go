@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -63,9 +64,30 @@ func StatusOf(v *View) Status {
 	}
 	s.Narrowing = v.Journal.Job() == nil && v.Journal.SSHRule != nil && v.Journal.SSHRule.Error == "" && v.Shut.Holding(diagnose.Narrowing) == nil
 	if run := v.Journal.Job(); run != nil {
-		s.Job = &JobStatus{ID: run.ID, Kind: run.Kind, StartedAt: run.StartedAt, Workers: run.Workers(), Done: plan.Progress(v.State, run)}
+		s.Job = &JobStatus{ID: run.ID, Kind: journal.Remove, StartedAt: run.StartedAt, Workers: run.Workers(), Done: plan.Progress(v.State, run)}
+		if run.Grows() {
+			s.Job.Kind = journal.Grow
+		}
 	}
+	s.Healing = healingOf(v)
 	return s
+}
+
+func healingOf(v *View) Healing {
+	r := &v.Journal.Repairs
+	h := Healing{Mode: cmp.Or(v.Config.Heal, "off"), Outlook: v.Outlook(), LeftBy: r.Left.Job, Abandoned: plan.Abandoned(v.State), Log: r.Log}
+	if run := v.Journal.Run; run != nil {
+		h.Doing = run.What
+	}
+	for _, p := range v.Forbidden {
+		h.Forbidden = append(h.Forbidden, p.String())
+	}
+	for _, vm := range r.Unforwarded {
+		if w := v.Inventory.Worker(vm); w != nil {
+			h.Unforwarded = append(h.Unforwarded, w.VM.Name)
+		}
+	}
+	return h
 }
 
 func summaryIfShorter(fault diagnose.Fault) string {

@@ -38,7 +38,26 @@ type Status struct {
 	// Outcomes are the last jobs, newest first.
 	Outcomes []journal.Outcome `json:"outcomes"`
 	// Gates are the gates that are shut.
-	Gates []Gate `json:"gates"`
+	Gates   []Gate  `json:"gates"`
+	Healing Healing `json:"healing,omitzero"`
+}
+
+// Healing is what is being mended, and what cannot be.
+type Healing struct {
+	// Mode is that of --heal.
+	Mode string `json:"mode"`
+	plan.Outlook
+	// Doing is the move under way.
+	Doing string `json:"doing,omitempty"`
+	// LeftBy is our job that left the cluster's state. Abandoned says that no job is behind Scaling.
+	LeftBy    string `json:"leftBy,omitempty"`
+	Abandoned bool   `json:"abandoned,omitempty"`
+	// Forbidden are the permissions that healing lacks in Kubernetes.
+	Forbidden []string `json:"forbidden,omitempty"`
+	// Unforwarded names the adopted VMs that have no SSH forward until the next scale job.
+	Unforwarded []string `json:"unforwarded,omitempty"`
+	// Log has the last moves, newest first.
+	Log []journal.Mended `json:"log,omitempty"`
 }
 
 // ClusterStatus is the CKS cluster as last listed.

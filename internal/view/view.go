@@ -48,9 +48,10 @@ type View struct {
 	Ready bool
 	Shut  diagnose.Gates
 	Group Group
-	// Instances and Template are worked out at their first call.
+	// Instances, Template and Outlook are worked out at their first call.
 	Instances func() []Instance
 	Template  func() *inventory.Template
+	Outlook   func() plan.Outlook
 
 	// leaving holds the VMs whose removal was accepted; promised, the ids of the placeholders.
 	leaving, promised map[string]bool
@@ -72,6 +73,7 @@ func New(s *plan.State) *View {
 		v.promised[p.ID] = true
 	}
 	v.Group = pinnedGroup(s, v.Shut)
+	v.Outlook = sync.OnceValue(func() plan.Outlook { return plan.OutlookOf(s) })
 	v.Instances = sync.OnceValue(v.listInstances)
 	v.Template = sync.OnceValue(func() *inventory.Template { return inventory.NewTemplate(s.Inventory, s.WorkerOffering) })
 	return v

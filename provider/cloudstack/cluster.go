@@ -28,12 +28,13 @@ type Cluster struct {
 	OfferingID, WorkerOfferingID, ControlOfferingID string
 	// A cluster is owned by a project, or else by an account.
 	ProjectID, Account, DomainID string
-	ZoneName                     string
+	ZoneName, ZoneID             string
 	NetworkID                    string
 	// Address is where CKS reaches the cluster: the host of its endpoint.
 	Address string
 	// KubernetesVersion is the name an admin gave the version: free text.
 	KubernetesVersion string
+	VersionID         string
 	VMs               []VM
 }
 
@@ -149,6 +150,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		"id": &c.ID, "name": &c.Name, "state": &c.State, "clustertype": &clusterType,
 		"serviceofferingid": &c.OfferingID, "workerofferingid": &c.WorkerOfferingID, "controlofferingid": &c.ControlOfferingID,
 		"projectid": &c.ProjectID, "account": &c.Account, "domainid": &c.DomainID,
+		"zoneid": &c.ZoneID, "kubernetesversionid": &c.VersionID,
 		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion, "networkid": &c.NetworkID, "endpoint": &endpoint,
 	}
 	numbers := map[string]*number{

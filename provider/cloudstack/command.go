@@ -1,6 +1,6 @@
 package cloudstack
 
-// The commands the client sends. The role in rbac/cloudstack allows exactly these.
+// The commands that scaling needs. The role in rbac/cloudstack allows exactly these.
 const (
 	listClusters     = "listKubernetesClusters"
 	scaleCluster     = "scaleKubernetesCluster"
@@ -17,6 +17,21 @@ const (
 	listPortForwards   = "listPortForwardingRules"
 	createFirewallRule = "createFirewallRule"
 	deleteFirewallRule = "deleteFirewallRule"
+)
+
+// The commands that only healing and `repair` send.
+const (
+	listAPIs     = "listApis"
+	listVersions = "listKubernetesSupportedVersions"
+	startVM      = "startVirtualMachine"
+	rebootVM     = "rebootVirtualMachine"
+	destroyVM    = "destroyVirtualMachine"
+	deployVM     = "deployVirtualMachine"
+	attachISO    = "attachIso"
+	detachISO    = "detachIso"
+	startCluster = "startKubernetesCluster"
+	stopCluster  = "stopKubernetesCluster"
+	removeNodes  = "removeNodesFromKubernetesCluster"
 )
 
 // effect is what a command does to CloudStack.
@@ -47,6 +62,18 @@ var effects = map[string]effect{
 	listPortForwards:   reads,
 	createFirewallRule: writes,
 	deleteFirewallRule: writes,
+
+	listAPIs:     reads,
+	listVersions: reads,
+	startVM:      writes,
+	rebootVM:     writes,
+	destroyVM:    writes,
+	deployVM:     writes,
+	attachISO:    writes,
+	detachISO:    writes,
+	startCluster: writes,
+	stopCluster:  writes,
+	removeNodes:  writes,
 }
 
 func (r request) writes() bool { return effects[r.command] != reads }

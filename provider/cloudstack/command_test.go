@@ -23,7 +23,7 @@ func TestOnlyWhatCloudStackNamesAListingOrAQueryIsClassedAsARead(t *testing.T) {
 func TestAnUnclassedCommandIsNotSentAndAWriteIsNotSentAsARead(t *testing.T) {
 	c, s := scripted(t, accepted)
 	e := c.endpoint.Load()
-	wantKind(t, c.attempt(t.Context(), e, request{command: "rebootVirtualMachine"}, time.Now(), &receipt{}), BadParameter)
+	wantKind(t, c.attempt(t.Context(), e, request{command: "deleteVolume"}, time.Now(), &receipt{}), BadParameter)
 	wantKind(t, c.read(t.Context(), e, request{command: scaleCluster}, &receipt{}), BadParameter)
 	if sent := s.sent("command"); len(sent) > 0 {
 		t.Errorf("sent %v", sent)
@@ -32,7 +32,7 @@ func TestAnUnclassedCommandIsNotSentAndAWriteIsNotSentAsARead(t *testing.T) {
 
 func TestEveryCallOfTheClientSendsAClassedCommand(t *testing.T) {
 	c, s := scripted(t, refuse("error", 432, "no"))
-	arguments := []any{t.Context(), clusterID, []string{"v1"}, Cluster{ProjectID: projectID, NetworkID: "n"}, growth(), sshRule, Machine{}, growth().Expires}
+	arguments := []any{t.Context(), clusterID, []string{"v1"}, Cluster{ProjectID: projectID, NetworkID: "n"}, growth(), sshRule, Machine{}, StartVM("v1"), growth().Expires}
 	for method, call := range reflect.ValueOf(c).Methods() {
 		// A method that takes no context makes no call.
 		if call.Type().NumIn() == 0 || !reflect.TypeOf(t.Context()).AssignableTo(call.Type().In(0)) {

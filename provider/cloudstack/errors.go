@@ -123,9 +123,12 @@ func (r refusal) kind(req request) Kind {
 	case 503:
 		return Unavailable
 	case 530:
-		// This command gives every refusal the code of an internal error.
+		// These commands give every refusal the code of an internal error.
 		if req.command == listClusters && projectRefusal.MatchString(r.text) {
 			return Permission
+		}
+		if req.command == listAPIs && strings.Contains(r.text, "unable to find an api by that name") {
+			return Role
 		}
 		return ServerFault
 	case 531:

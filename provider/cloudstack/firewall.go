@@ -72,11 +72,7 @@ func listOnNetwork[T any](ctx context.Context, c *Client, cluster Cluster, comma
 	if cluster.NetworkID == "" {
 		return nil, nil
 	}
-	req := request{command: command, params: append(ownedBy(cluster), param{"networkid", cluster.NetworkID})}
-	return list(ctx, c, c.endpoint.Load(), req, key, func(d *decoder) (item T, err error) {
-		err = d.value(&item)
-		return item, err
-	})
+	return listOf[T](ctx, c, command, key, append(ownedBy(cluster), param{"networkid", cluster.NetworkID})...)
 }
 
 // CreateFirewallRule asks for a rule like this one, but for its id and state. The

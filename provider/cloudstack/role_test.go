@@ -30,24 +30,55 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _, _ = c.Quotas(t.Context(), cluster)
 		_, _ = c.Siblings(t.Context(), cluster)
 	}
-	// A new method must be called above, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 18 {
-		t.Errorf("Client has %d methods, and this test knows 18", n)
+	// A new method must be called above or in the next test, in case it sends a new command.
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 24 {
+		t.Errorf("Client has %d methods, and this test knows 24", n)
 	}
 
-	data, err := os.ReadFile("../../rbac/cloudstack/cks-autoscaler_User.csv")
+	rows := readRole(t, "cks-autoscaler_User.csv")
+	if last := rows[len(rows)-1]; last[0] != "*" || last[1] != "deny" {
+		t.Errorf("the role ends with %v, want a rule that denies the rest", last)
+	}
+	wantAllowed(t, rows, s)
+}
+
+func TestTheRulesForHealingAreExactlyItsCommands(t *testing.T) {
+	c, s := scripted(t, refuse("error", 432, "no"))
+	_, _ = c.Allows(t.Context(), "x")
+	_, _ = c.Version(t.Context())
+	_, _ = c.SurvivesReboot(t.Context(), "o")
+	_, _ = c.ISO(t.Context(), Cluster{VersionID: "v"})
+	// Stopping the cluster and deploying a VM are left to a person's own keys.
+	for _, action := range []Action{StartVM("v"), ForceReboot("v"), DestroyVM("v", true), AttachISO("i", "v"), DetachISO("v"), StartCluster("c"), TakeOut("c", "v")} {
+		_ = c.Act(t.Context(), action, jobID, growth().Expires)
+	}
+	wantAllowed(t, readRole(t, "healing.csv"), s)
+}
+
+func TestAnActionWithAnUnknownArgumentIsNotSent(t *testing.T) {
+	c, s := scripted(t, accepted)
+	wantKind(t, c.Act(t.Context(), AttachISO("", "v"), jobID, growth().Expires), BadParameter)
+	if sent := s.sent("command"); len(sent) > 0 {
+		t.Errorf("sent %v", sent)
+	}
+}
+
+// readRole returns the rules, after checking for the header that CloudStack's import asks for.
+func readRole(t *testing.T, file string) [][]string {
+	data, err := os.ReadFile("../../rbac/cloudstack/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	rows, err := csv.NewReader(bytes.NewReader(data)).ReadAll()
-	if err != nil {
-		t.Fatal(err)
+	if err != nil || strings.Join(rows[0], ",") != "rule,permission,description" {
+		t.Fatalf("%s has the wrong form (error: %v)", file, err)
 	}
-	if header, last := rows[0], rows[len(rows)-1]; strings.Join(header, ",") != "rule,permission,description" || last[0] != "*" || last[1] != "deny" {
-		t.Errorf("the role starts with %v and ends with %v, want the header that CloudStack's import asks for, and a rule that denies the rest", header, last)
-	}
+	return rows[1:]
+}
+
+func wantAllowed(t *testing.T, rows [][]string, s *script) {
 	var allowed []string
-	for _, row := range rows[1 : len(rows)-1] {
+	for _, row := range rows {
 		if row[1] == "allow" {
 			allowed = append(allowed, row[0])
 		}

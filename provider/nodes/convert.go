@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ const (
 	deletionTaint       = "ToBeDeletedByClusterAutoscaler"
 	protectedAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 	keptAnnotation      = "cks-autoscaler/kept"
+	healAnnotation      = "cks-autoscaler/heal"
 )
 
 // FromAPI returns what the provider needs to know of a Node.
@@ -27,6 +29,12 @@ func FromAPI(n *corev1.Node) provider.Node {
 		Cordoned: n.Spec.Unschedulable, ControlPlane: controlPlane || master, KubeletVersion: n.Status.NodeInfo.KubeletVersion,
 		Protected: n.Annotations[protectedAnnotation] == "true", Kept: n.Annotations[keptAnnotation],
 		Labels: n.Labels, Resources: resources(n.Status), Volumes: len(n.Status.VolumesAttached),
+		OptedOut: strings.EqualFold(n.Annotations[healAnnotation], "false"),
+	}
+	for _, address := range n.Status.Addresses {
+		if address.Type == corev1.NodeInternalIP || address.Type == corev1.NodeExternalIP {
+			node.Addresses = append(node.Addresses, address.Address)
+		}
 	}
 	for _, condition := range n.Status.Conditions {
 		if condition.Type == corev1.NodeReady {

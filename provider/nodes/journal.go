@@ -17,6 +17,7 @@ import (
 const (
 	journalName     = names.JournalConfigMap
 	journalKey      = "journal.json"
+	repairsKey      = "repairs.json"
 	pauseAnnotation = names.PauseAnnotation
 )
 
@@ -65,7 +66,20 @@ func (c *Client) ReadJournal(ctx context.Context) (provider.JournalRecord, error
 }
 
 func (c *Client) WriteJournal(ctx context.Context, data, version string) (provider.JournalRecord, error) {
-	stored, err := c.putJournal(ctx, data, version)
+	return c.writeJournal(ctx, version, func(keys map[string]string) { keys[journalKey] = data })
+}
+
+// WriteJournalAndRepairs is WriteJournal, and stores what healing remembers in the same write.
+func (c *Client) WriteJournalAndRepairs(ctx context.Context, data, repairs, version string) (provider.JournalRecord, error) {
+	return c.writeJournal(ctx, version, func(keys map[string]string) {
+		if keys[journalKey], keys[repairsKey] = data, repairs; repairs == "" {
+			delete(keys, repairsKey)
+		}
+	})
+}
+
+func (c *Client) writeJournal(ctx context.Context, version string, change func(keys map[string]string)) (provider.JournalRecord, error) {
+	stored, err := c.putJournal(ctx, version, change)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || version != "" && apierrors.IsNotFound(err) {
 		err = provider.ErrConflict
 	}
@@ -75,10 +89,12 @@ func (c *Client) WriteJournal(ctx context.Context, data, version string) (provid
 	return c.remember(stored), nil
 }
 
-func (c *Client) putJournal(ctx context.Context, data, version string) (*corev1.ConfigMap, error) {
+func (c *Client) putJournal(ctx context.Context, version string, change func(keys map[string]string)) (*corev1.ConfigMap, error) {
 	configMaps := c.api.ConfigMaps(c.namespace)
 	if version == "" {
-		return configMaps.Create(ctx, configMap(journalName, journalKey, data), metav1.CreateOptions{FieldManager: component})
+		first := configMap(journalName, journalKey, "")
+		change(first.Data)
+		return configMaps.Create(ctx, first, metav1.CreateOptions{FieldManager: component})
 	}
 	next := c.journal.last.Load().DeepCopy()
 	if next == nil || next.ResourceVersion != version {
@@ -87,7 +103,7 @@ func (c *Client) putJournal(ctx context.Context, data, version string) (*corev1.
 	if next.Data == nil {
 		next.Data = map[string]string{}
 	}
-	next.Data[journalKey] = data
+	change(next.Data)
 	return configMaps.Update(ctx, next, metav1.UpdateOptions{FieldManager: component})
 }
 
@@ -95,7 +111,9 @@ func (c *Client) remember(stored *corev1.ConfigMap) provider.JournalRecord {
 	c.journal.last.Store(stored)
 	// Whoever sets the annotation wants a pause, however they spell it.
 	value, annotated := stored.Annotations[pauseAnnotation]
-	return provider.JournalRecord{Data: stored.Data[journalKey], Version: stored.ResourceVersion, Paused: annotated && value != "false"}
+	return provider.JournalRecord{
+		Data: stored.Data[journalKey], Repairs: stored.Data[repairsKey], Version: stored.ResourceVersion, Paused: annotated && value != "false",
+	}
 }
 
 func configMap(name, key, data string) *corev1.ConfigMap {

@@ -7,10 +7,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -61,14 +59,7 @@ func (c *Client) Keep(ctx context.Context, node provider.Node, reason string) er
 // replace the taints as a whole.
 func (c *Client) HandBack(ctx context.Context, node provider.Node, uncordon bool) error {
 	began := time.Now()
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		live, err := c.api.Nodes().Get(ctx, node.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) || err == nil && string(live.UID) != node.UID {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
+	return c.changeLive(ctx, node, func(live *corev1.Node) error {
 		if at := FromAPI(live).TaintedAt; at.After(began) && !at.After(time.Now()) {
 			return nil
 		}

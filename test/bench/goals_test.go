@@ -14,6 +14,7 @@ var (
 	noticedMany    = newGoal("Job's end → noticed, 400 jobs", virtualTime, "2 s at p95")
 	jobCalls       = newGoal("CloudStack calls during those jobs", virtualTime, "under 20 a minute")
 	providerIDSet  = newGoal("New Node → providerID set", realTime, "1 s")
+	healTime       = newGoal("Fault → sound, the slowest kind", virtualTime, "under 10% over the wait and CloudStack's time")
 	readRPCs       = newGoal("Slowest read RPC, in bare gRPC calls; 1,000 workers, CloudStack hanging", realTime, readGoal)
 	listRPC        = newGoal("NodeGroupNodes, in bare calls with as large a reply", realTime, readGoal)
 	memorySmall    = newGoal("Peak resident memory, 100 workers", realTime, "40 MiB")

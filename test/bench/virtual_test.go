@@ -19,7 +19,7 @@ var defaults = provider.DefaultConfig()
 func worldOptions(workers int) world.Options {
 	return world.Options{
 		Cloud: cloudConfig(), Cluster: sim.ClusterSpec{Workers: workers},
-		Provider: func(c *provider.Config) { c.Max = workers + 20 },
+		Provider: func(c *provider.Config) { c.Max, c.Heal = workers+20, "all" },
 	}
 }
 

@@ -15,34 +15,37 @@ func (s *scene) failJob(fault sim.JobFault, size int) {
 	s.must(err)
 }
 
-func TestAlertNamesItsVMAndTheWayOutOnThatVersion(t *testing.T) {
-	for version, wayOut := range map[sim.Version]string{"4.20.1": "cmk stop kubernetescluster", "4.22.1": "!cmk stop"} {
-		t.Run(string(version), func(t *testing.T) {
-			s := newScene(t, sim.Config{Version: version}, sim.ClusterSpec{Workers: 2})
-			s.failJob(sim.JobFault{Step: sim.StepStartVM}, 3)
-			r := s.doctor()
-			r.want("gates", "fail", "cluster-state would hold growth and removal", "!cks-autoscaler doctor")
-			r.want("provider-ids", "fail", "stray", s.worker(2).ID)
-			s.paste(r.want("cluster-state", "fail", "is in Alert", s.worker(2).Name+" (Stopped)", "size 2", "3 worker VMs", wayOut))
-			s.doctor().want("cluster-state", "ok", "Running, with size 3")
-		})
+func TestAlertNamesItsVMAndRepairEndsIt(t *testing.T) {
+	s := twoWorkers(t)
+	s.failJob(sim.JobFault{Step: sim.StepAttachISO}, 3)
+	r := s.doctor()
+	r.want("gates", "fail", "cluster-state would hold growth and removal", "!cks-autoscaler doctor")
+	r.want("provider-ids", "fail", "stray", s.worker(2).ID, "cks-autoscaler repair")
+	s.paste(r.want("cluster-state", "fail", "is in Alert", "Without a Node: VM "+s.worker(2).Name, "size 2", "3 worker VMs", "!UPDATE"))
+	r = s.doctor()
+	r.want("cluster-state", "ok", "Running, with size 2 and 3 VMs")
+	r.want("provider-ids", "warn", "!Without a")
+}
+
+func TestAStoppedVMIsNamedBeforeCKSRaisesAlert(t *testing.T) {
+	s := twoWorkers(t)
+	for fix, vm := range map[string]sim.VM{"cks-autoscaler repair --namespace=kube-system": s.worker(0), "cmk start virtualmachine": s.Cluster.VMs()[0]} {
+		s.must(s.Cluster.StopVM(vm.ID))
+		r := s.doctor("-n", system)
+		r.want("gates", "fail", "stopped-vm")
+		s.paste(r.want("cluster-state", "fail", vm.Name+" (Stopped)", fix))
+		s.doctor().want("cluster-state", "ok")
 	}
 }
 
-func TestAStoppedOrMissingVMIsNamedBeforeCKSRaisesAlert(t *testing.T) {
+func TestAMissingVMIsNamedBeforeCKSRaisesAlert(t *testing.T) {
 	s := twoWorkers(t)
-	s.must(s.Cluster.StopVM(s.worker(0).ID))
-	r := s.doctor()
-	r.want("gates", "fail", "stopped-vm")
-	s.paste(r.want("cluster-state", "fail", s.worker(0).Name+" (Stopped)"))
-
 	gone := s.worker(1)
 	s.must(s.Cluster.DestroyVM(gone.ID))
-	r = s.doctor()
+	r := s.doctor()
 	r.want("gates", "fail", "missing-vms")
 	r.want("provider-ids", "fail", "Without a VM: Node "+gone.NodeName)
-	s.paste(r.want("cluster-state", "fail", "size 2", "1 worker VM", "!Stopped"))
-	s.doctor().want("cluster-state", "ok")
+	r.want("cluster-state", "fail", "size 2", "1 worker VM", "!Stopped", "cks-autoscaler repair")
 }
 
 func TestAMigratingVMIsWaitedFor(t *testing.T) {
@@ -74,7 +77,16 @@ func TestStuckScalingIsNamedOnceAProviderHasWatchedIt(t *testing.T) {
 	r := s.doctor()
 	r.want("gates", "fail", "Gate stuck holds")
 	s.paste(r.want("cluster-state", "fail", "stuck in Scaling", "Without a Node: VM "+s.worker(2).Name))
-	s.doctor().want("cluster-state", "ok", "Running, with size 3")
+	s.doctor().want("cluster-state", "ok", "Running, with size 2")
+}
+
+func TestScalingThatOurJobLeftIsNotBlamedOnSomeoneElse(t *testing.T) {
+	s := twoWorkers(t)
+	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepRules, Effect: sim.Throw})
+	s.startAutoscaler(s.startProvider("--nodes=2:3"))
+	s.must(s.SetDemand(t.Context(), 3))
+	status := s.waitStatus("the failed job", func(s provider.Status) bool { return s.Healing.LeftBy != "" })
+	s.doctor().want("cluster-state", "fail", "the provider's job "+status.Outcomes[0].ID, "!someone else", "cks-autoscaler repair")
 }
 
 func TestAStuckJobOfTheProvidersIsNamedAndTheSizeLeftAlone(t *testing.T) {

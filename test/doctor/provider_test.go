@@ -87,7 +87,7 @@ func TestADeadOrCordonedWorkerShutsTheGrowthGate(t *testing.T) {
 	s := newScene(t, sim.Config{Version: "4.20.1"}, sim.ClusterSpec{Workers: 2})
 	w := s.worker(1)
 	s.must(s.Kube.SetReady(t.Context(), w.NodeName, false))
-	s.doctor().want("gates", "fail", "ready-count would hold growth", w.NodeName+" is NotReady", "cmk reboot virtualmachine id="+w.ID, "!--force")
+	s.doctor().want("gates", "fail", "ready-count would hold growth", w.NodeName+" is NotReady", "cks-autoscaler repair", "!--force")
 
 	s.must(s.Kube.SetReady(t.Context(), w.NodeName, true))
 	s.patchNode(w.NodeName, `{"spec":{"unschedulable":true}}`)

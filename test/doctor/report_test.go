@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -100,8 +98,8 @@ func (r report) want(id, status string, fragments ...string) check {
 	return c
 }
 
-// paste runs the commands of a fix: kubectl through a shell, and CloudStack's on
-// the simulator.
+// paste runs the commands of a fix: kubectl through a shell, ours with a yes, and
+// CloudStack's on the simulator.
 func (s *scene) paste(c check) {
 	s.t.Helper()
 	pasted := 0
@@ -111,24 +109,26 @@ func (s *scene) paste(c check) {
 			continue
 		}
 		pasted++
-		if !strings.HasPrefix(command, "kubectl ") {
-			s.must(s.asCloudAdmin(command))
-			continue
+		if vm, startsVM := strings.CutPrefix(command, "cmk start virtualmachine id="); startsVM {
+			s.must(s.Cluster.StartVM(vm))
+		} else if words := strings.Fields(command); words[0] != "cks-autoscaler" {
+			s.shell(command)
+		} else if out, err := s.process(append(words[1:], "--yes")...).CombinedOutput(); err != nil {
+			s.t.Fatalf("%s: %v\n%s", command, err, out)
 		}
-		s.shell(command)
 	}
 	if pasted == 0 {
 		s.t.Fatalf("the fix of %s has no command: %s", c.ID, c.Fix)
 	}
 }
 
-func (s *scene) shell(command string, env ...string) string {
+func (s *scene) shell(command string) string {
 	s.t.Helper()
 	shell := exec.CommandContext(s.t.Context(), "sh", "-c", command)
-	shell.Dir, shell.Env = s.Root, slices.Concat(env, []string{
+	shell.Dir, shell.Env = s.Root, []string{
 		"PATH=" + filepath.Dir(tools.Need(s.t, "kubectl")) + ":" + os.Getenv("PATH"),
 		"KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache"),
-	})
+	}
 	out, err := shell.CombinedOutput()
 	if err != nil {
 		s.t.Fatalf("%s: %v\n%s", command, err, out)
@@ -136,31 +136,10 @@ func (s *scene) shell(command string, env ...string) string {
 	return string(out)
 }
 
-var sizeUpdate = regexp.MustCompile(`^mysql cloud -e 'UPDATE kubernetes_cluster SET node_count=(\d+) WHERE uuid="(.*)"'$`)
-
 func (s *scene) finish(jobID string) error {
 	job, err := s.Cloud.Wait(s.t.Context(), jobID)
 	if err == nil && job.Outcome != sim.Succeeded {
 		err = errors.New(job.Command + ": " + job.Error)
 	}
 	return err
-}
-
-func (s *scene) asCloudAdmin(command string) error {
-	vm, startsVM := strings.CutPrefix(command, "cmk start virtualmachine id=")
-	switch update := sizeUpdate.FindStringSubmatch(command); {
-	case startsVM:
-		return s.Cluster.StartVM(vm)
-	case command == "cmk start kubernetescluster id="+s.Cluster.ID():
-		return s.finish(s.Cluster.Start())
-	case command == "cmk stop kubernetescluster id="+s.Cluster.ID():
-		return s.finish(s.Cluster.Stop())
-	case strings.HasPrefix(command, "cmk list "):
-		return nil
-	case update != nil && update[2] == s.Cluster.ID():
-		size, err := strconv.Atoi(update[1])
-		s.Cluster.ForceSize(size)
-		return err
-	}
-	return errors.New("the simulator has nothing for: " + command)
 }

@@ -129,7 +129,7 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 		s.kubectl(t, "apply", "--filename="+root+"/rbac/")
 		s.waitForRights(t, "patch nodes", "watch pods", "update configmaps cks-autoscaler-journal", "delete configmaps cluster-autoscaler-status")
 		for _, right := range []string{
-			"get secrets cloudstack-secret", "list secrets", "watch secrets", "delete pods", "create pods", "delete nodes",
+			"get secrets cloudstack-secret", "list secrets", "watch secrets", "delete pods", "create pods",
 			"list configmaps", "get configmaps kubeadm-config", "update configmaps coredns", "delete configmaps cks-autoscaler-journal",
 		} {
 			if s.may(t, right) {

@@ -23,11 +23,14 @@ import (
 // wantProviderRolesExact makes every call of the provider's with its roles
 // alone, since cluster-autoscaler's would hide a gap, and wants each right used.
 func (s apiServer) wantProviderRolesExact(t *testing.T) {
-	const roles, optional = root + "/rbac/provider.yaml", root + "/rbac/optional/replace-dead-workers.yaml"
-	files := "--filename=" + strings.Join([]string{root + "/rbac/serviceaccount.yaml", roles, optional, "testdata/node-with-pods.yaml"}, ",")
+	files, roles := "--filename=testdata/node-with-pods.yaml", ""
+	for _, file := range []string{"serviceaccount", "provider", "healing", "optional/heal-all", "optional/replace-dead-workers"} {
+		file = root + "/rbac/" + file + ".yaml"
+		files, roles = files+","+file, roles+"---\n"+read(t, file)
+	}
 	_, err := s.Kubectl("apply", files)
 	check(t, err)
-	s.waitForRights(t, "patch nodes", "create configmaps", "delete pods")
+	s.waitForRights(t, "patch nodes", "create configmaps", "delete pods", "delete nodes", "list persistentvolumes")
 	_, err = s.Kubectl("patch", "pod", "replica", "--subresource=status", `--patch={"status":{"phase":"`+string(corev1.PodRunning)+`"}}`)
 	check(t, err)
 
@@ -47,7 +50,7 @@ func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	_, err = nodes.ReadStatus(ctx, config, namespace)
 	check(t, err)
 
-	granted := rightsIn(t, parse(t, read(t, roles)+"---\n"+read(t, optional)))
+	granted := rightsIn(t, parse(t, roles))
 	wait.For(t, "every right to be used", func() error {
 		requests, err := s.Requests()
 		check(t, err)
@@ -82,6 +85,12 @@ func makeEveryCall(t *testing.T, kube *nodes.Client) {
 	_, err = kube.HasLoadBalancer(ctx)
 	check(t, err)
 	check(t, kube.ExcludeFromBalancers(ctx, *in.Node, true))
+	check(t, kube.AllowNoPods(ctx, *in.Node))
+	wait.For(t, "the Nodes", func() error { _, err := kube.PinnedVolume(ctx, *in.Node); return err })
+	check(t, kube.MakeStandIn(ctx, "stray", true))
+	standIn, err := kube.Inspect(ctx, "stray")
+	check(t, err)
+	check(t, kube.DeleteStandIn(ctx, *standIn.Node))
 	check(t, kube.PublishStatus(ctx, provider.Status{}))
 	journal, err := kube.WriteJournal(ctx, "1", "")
 	check(t, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -41,6 +42,7 @@ var actions = []action{
 	{weight: 4, rough: true, do: (*history).administer},
 	{weight: 1, rough: true, do: (*history).restartServer},
 	{weight: 3, rough: true, do: (*history).repair},
+	{weight: 3, rough: true, do: (*history).breakWorker},
 }
 
 func (h *history) act() {
@@ -109,7 +111,7 @@ func (h *history) remove() {
 	var calls sync.WaitGroup
 	for i, vm := range vms {
 		node, exists := h.Kube.Node(vm.NodeName)
-		if !exists {
+		if !exists || world.IsStandIn(node) {
 			errs[i] = provider.ErrRefused
 			continue
 		}
@@ -141,8 +143,13 @@ func (h *history) nameWrongly() {
 func (h *history) breakHTTP() {
 	fault := sim.HTTPFault{
 		Command: pick(h, "", "scaleKubernetesCluster", "scaleKubernetesCluster", "queryAsyncJobResult", "listKubernetesClusters", "listVirtualMachines",
-			pick(h, "listFirewallRules", "createFirewallRule", "deleteFirewallRule")),
+			pick(h, "listFirewallRules", "createFirewallRule", "deleteFirewallRule"),
+			pick(h, "listApis", "startVirtualMachine", "rebootVirtualMachine", "attachIso", "startKubernetesCluster", "removeNodesFromKubernetesCluster")),
 		Kind: pick(h, sim.FaultKinds()...), Skip: pick(h, 0, 0, 1), Times: pick(h, 1, 1, 3, 30),
+	}
+	// No client can tell this from a network that has no rules.
+	if h.gentle && fault.Kind == sim.EmptyList && (fault.Command == "" || fault.Command == "listFirewallRules") {
+		fault.Command = "listKubernetesClusters"
 	}
 	switch fault.Kind {
 	case sim.LateRequest:
@@ -200,7 +207,7 @@ func (h *history) disturbNode() {
 	if len(nodes) == 0 {
 		return
 	}
-	node, pod := pick(h, nodes...), provider.Pod{Namespace: "default", Name: "pod"}
+	node, pod := pick(h, nodes...), provider.Pod{Namespace: "default", Name: "pod", UID: strconv.Itoa(h.dice.Int())}
 	switch kind := h.dice.IntN(10); kind {
 	case 0, 1, 2, 3:
 		h.Log.Notef("the kubelet of %s dies", node)
@@ -229,7 +236,7 @@ func (h *history) healNodes() {
 	_ = h.Kube.DeleteNode(context.Background(), "stranger") // There may be none.
 	for _, vm := range h.Cluster.Workers() {
 		h.Kube.SetPods(vm.NodeName)
-		if h.died[vm.NodeName] && vm.State == sim.VMRunning {
+		if h.died[vm.NodeName] && vm.State == sim.VMRunning && !h.broken[vm.ID] && vm.Joined {
 			h.Kube.Edit(vm.NodeName, func(n *provider.Node) { n.Ready = true })
 		}
 	}
@@ -270,7 +277,7 @@ func (h *history) administer() {
 func (h *history) repair() {
 	busy := slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool { return j.Outcome == sim.Pending })
 	// A size written behind CKS's back would turn a call on its way into a shrink.
-	if h.Cluster.Status().State == sim.Running || busy || h.storedJournal().Job != nil {
+	if h.heal != "off" || h.Cluster.Status().State == sim.Running || busy || h.storedJournal().Job != nil {
 		return
 	}
 	h.Log.Notef("an admin repairs the cluster")
@@ -294,6 +301,9 @@ func (h *history) repair() {
 func (h *history) calmDown() {
 	h.Log.Notef("the faults stop")
 	h.Cloud.ClearFaults()
+	if h.heal != "off" && h.oneIn(2) {
+		h.liftLimits()
+	}
 	for i, p := range h.providers {
 		p.CrashAfter(0)
 		p.SetNetwork(world.Network{})
@@ -301,12 +311,12 @@ func (h *history) calmDown() {
 			h.providers[i] = h.Launch()
 		}
 	}
-	for deadline := time.Now().Add(time.Hour); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(3 * time.Hour); time.Now().Before(deadline); {
 		h.Pass(20 * time.Second)
 		h.check()
 		if h.unfinished() == "" {
 			return
 		}
 	}
-	h.failf("an hour after the last fault, %s", h.unfinished())
+	h.failf("three hours after the last fault, %s", h.unfinished())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
 // removeLeavingPods removes workers on which cluster-autoscaler leaves something
@@ -60,7 +61,7 @@ func renamed(vm sim.VM) bool { return strings.HasPrefix(vm.Name, renamedPrefix) 
 // removeOne keeps the ledger as remove does.
 func (h *history) removeOne(vm sim.VM) error {
 	node, exists := h.Kube.Node(vm.NodeName)
-	if !exists {
+	if !exists || world.IsStandIn(node) {
 		return provider.ErrRefused
 	}
 	h.died[node.Name], h.drained[vm.ID] = h.died[node.Name] || !node.Ready, true
@@ -74,7 +75,7 @@ func (h *history) removeOne(vm sim.VM) error {
 // groupNodes counts the Nodes of the workers that are still named as such.
 func (h *history) groupNodes() int {
 	return len(slices.DeleteFunc(h.Cluster.Workers(), func(vm sim.VM) bool {
-		_, joined := h.Kube.Node(vm.NodeName)
-		return !joined || renamed(vm)
+		node, joined := h.Kube.Node(vm.NodeName)
+		return !joined || world.IsStandIn(node) || renamed(vm)
 	}))
 }

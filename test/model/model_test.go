@@ -71,10 +71,16 @@ const (
 	handedBack    milestone = "removals handed back"
 	crashed       milestone = "crashes"
 	narrowedAgain milestone = "SSH rules narrowed again"
+	moved         milestone = "moves of repairs"
+	fenced        milestone = "dead workers replaced behind a fence"
+	recounted     milestone = "recounts"
+	mendable      milestone = "histories with faults that healing may mend"
+	mended        milestone = "of those, ended sound"
+	reported      milestone = "histories ended with a report"
 	checked       milestone = "jobs held to the limits"
 )
 
-var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain}
+var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain, moved, fenced, recounted, mended, reported}
 
 type tally struct {
 	mu     sync.Mutex
@@ -101,19 +107,23 @@ type history struct {
 	// its work, so there is no excuse for a wedged cluster.
 	gentle      bool
 	replaceDead bool
-	providers   []*world.Process
+	// heal is the mode of --heal.
+	heal      string
+	providers []*world.Process
 	// hasSibling says that another cluster shares the quota.
 	hasSibling bool
 	// lagged says that a provider may have seen the Nodes late.
 	lagged bool
 	ledger
 	owner
+	healed
 }
 
 func play(t *testing.T, seed uint64, total *tally) {
-	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger()}
+	h := &history{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), tally: total, ledger: newLedger(), healed: newHealed()}
 	world.Run(t, h.drawWorld(), func(t *testing.T, w *world.World) {
-		h.t, h.World, w.Kube.BeforeDelete = t, w, h.noteDeletion
+		h.t, h.World, w.Kube.BeforeDelete, w.Kube.OnForceDelete = t, w, h.noteDeletion, h.noteForcedDeletion
+		w.Kube.OnJournal = h.noteJournal
 		if h.oneIn(3) {
 			h.taintNewNodes()
 		}
@@ -134,6 +144,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 		h.calmDown()
 		h.checkEnd()
 		h.checkSSHRule()
+		h.checkHealing()
 		total.add(passed, 1)
 	})
 }
@@ -179,9 +190,11 @@ func (h *history) drawWorld() world.Options {
 		cluster.NodeName = func(vm string) string { return strings.ToLower(vm) + ".cs2cloud.internal" }
 	}
 	h.drawShortage(&cloud, &cluster)
+	h.drawHealing(&cloud, &cluster)
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)
 	return world.Options{Cloud: cloud, Cluster: cluster, Provider: func(c *provider.Config) {
 		c.Min, c.Max, c.ReplaceDeadWorkers, c.RemovalWindow = h.flagMin, h.flagMax, h.replaceDead, window
+		c.Heal, c.HealAfter, c.JoinTimeout = h.heal, time.Minute, 4*time.Minute
 		if findCluster {
 			c.ClusterID = ""
 		}

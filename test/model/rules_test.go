@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -36,31 +37,35 @@ type ledger struct {
 	destroyed []destruction
 	// leftTainted says whether each deleted Node still carried the taint.
 	leftTainted map[string]bool
+	leftAs      map[string]provider.Node
 }
 
 type destruction struct {
 	vm      sim.VM
 	job     sim.Job
 	tainted bool
+	// node is the Node of its name as that went.
+	node provider.Node
 }
 
 func newLedger() ledger {
 	return ledger{
 		drained: map[string]bool{}, died: map[string]bool{}, reportedFailed: map[string]bool{},
 		added: map[string]int{}, audited: map[string]bool{}, untainted: map[string]time.Time{}, leftTainted: map[string]bool{},
+		leftAs: map[string]provider.Node{},
 	}
 }
 
 func (l *ledger) noteDestruction(vm sim.VM, job sim.Job) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.destroyed = append(l.destroyed, destruction{vm, job, l.leftTainted[vm.NodeName]})
+	l.destroyed = append(l.destroyed, destruction{vm, job, l.leftTainted[vm.NodeName], l.leftAs[strings.ToLower(vm.Name)]})
 }
 
 func (l *ledger) noteDeletion(node provider.Node) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.leftTainted[node.Name] = node.Tainted
+	l.leftTainted[node.Name], l.leftAs[node.Name] = node.Tainted, node
 }
 
 // storedJournal is as much of the journal as tells whether the provider is at rest.
@@ -84,6 +89,7 @@ func (h *history) storedJournal() storedJournal {
 
 func (h *history) check() {
 	jobs := h.Jobs()
+	h.checkRepairsSoFar()
 	h.checkOnlyDrainedWorkersGo()
 	h.checkJobsDoNotOverlap(jobs)
 	h.checkNothingIsDoneTwice(jobs)
@@ -104,6 +110,10 @@ func (h *history) checkOnlyDrainedWorkersGo() {
 		// From 4.23 a failed growth destroys the VMs that it made itself.
 		rolledBack := slices.ContainsFunc(d.job.Added, func(vm sim.VM) bool { return vm.ID == d.vm.ID })
 		if d.job.Caller != sim.ByAPI || rolledBack {
+			continue
+		}
+		if h.heal != "off" && world.IsClosed(d.node) {
+			h.checkRepairMayTake(d)
 			continue
 		}
 		if d.vm.Role != sim.Worker || !h.drained[d.vm.ID] || !slices.Contains(d.job.Request.NodeIDs, d.vm.ID) {
@@ -136,6 +146,9 @@ func (h *history) checkNothingIsDoneTwice(jobs []sim.Job) {
 	for _, j := range jobs {
 		// What a failed growth rolled back may be bought again.
 		kept := max(len(j.Added)-len(j.Removed), 0)
+		if h.isRepair(j) {
+			continue
+		}
 		h.credit -= kept - h.added[j.ID]
 		h.added[j.ID] = kept
 	}
@@ -181,7 +194,7 @@ func (h *history) checkEndedJobs(jobs []sim.Job) {
 		if len(j.Resized) > 0 || j.Request.Autoscaling != nil {
 			h.failf("job %s resized VMs or touched the autoscaling switch: %+v", j.ID, j)
 		}
-		if i == len(jobs)-1 && !h.meddledWith(j) {
+		if i == len(jobs)-1 && !h.meddledWith(j) && !h.isRepair(j) {
 			h.checkLimits(j)
 		}
 	}
@@ -217,6 +230,7 @@ func (h *history) checkAnswers(p *world.Process) {
 		}
 		// A Node that is gone may not have been missed yet.
 		node, exists := h.Kube.Node(vms[i].NodeName)
+		exists = exists && !world.IsStandIn(node)
 		if vms[i].Role != sim.Worker || instance.Failure != nil || !vms[i].Joined && exists || exists && node.ProviderID != instance.ID {
 			h.failf("%s VM %s with Node %+v is reported as %+v", vms[i].Role, vms[i].Name, node, instance)
 		}
@@ -236,6 +250,9 @@ func (h *history) unfinished() string {
 	}
 	if slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool { return j.Outcome == sim.Pending }) {
 		return "a job is pending"
+	}
+	if busy := h.stillHealing(); busy != "" {
+		return busy
 	}
 	if h.owesNarrowing() {
 		return "the SSH rule is still to be put back"

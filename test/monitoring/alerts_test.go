@@ -60,6 +60,7 @@ func scenarios() []scenario {
 		{"the first failed job", func(e *exporter) { e.JobEnded(provider.Outcome{Kind: provider.JobRemove, Error: "drain"}) }, "JobFailed", 0},
 		{"a dead worker", func(e *exporter) { e.status.Workers[0].State = provider.WorkerNotReady; e.shut("ready-count") }, "DeadWorker", 15},
 		{"a stray", func(e *exporter) { e.status.Workers[0].State = provider.WorkerStray; e.shut("ready-count") }, "StrayWorker", 15},
+		{"a repair that gave up", func(e *exporter) { e.status.Healing.GaveUp = true }, "RepairGaveUp", 5},
 		{"the maximum", func(e *exporter) { e.status.Group.Target = 5 }, "AtMaximum", 30},
 		{"CloudStack's own cap", func(e *exporter) { e.status.Group.Max = 2 }, "AtMaximum", 30},
 		{"a fixed size", func(e *exporter) {

@@ -84,3 +84,13 @@ func TestARoleThatHidesBackupsStillRemovesWorkers(t *testing.T) {
 		s.wantJobs("-1")
 	})
 }
+
+func TestAnEmptyListOfVMsDoesNotShowThatAWorkerHasNoBackup(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.must(s.Cluster.BackUp(s.vm(0).ID))
+		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listVirtualMachines", Kind: sim.EmptyList, Times: 3})
+		s.must(s.p.Remove(s.node(0)))
+		s.rest()
+		s.wantJobs()
+	})
+}

@@ -104,6 +104,15 @@ groups:
           summary: A worker VM has no Node ({{ $value }} in all), and CKS cannot remove it.
           runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#a-stray
 
+      - alert: CKSAutoscalerRepairGaveUp
+        expr: cks_autoscaler_repair_given_up == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A repair has had all its attempts, and the fault is still there.
+          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#a-repair-gave-up
+
       # The reported maximum allows for strays and for CloudStack's own cap, but a gate that
       # holds growth also pins it to the target. A group of fixed size is always at its maximum.
       - alert: CKSAutoscalerAtMaximum

@@ -40,6 +40,7 @@
 {{- include "cks.refuseFlags" (list "provider" .Values.provider.extraArgs (dict
   "cloud-config" "set cloudstack.secretName" "http-listen" $wired "namespace" $wired "nodes" $limits
   "listen" $split "tls-cert-file" $split "tls-key-file" $split "tls-client-ca-file" $split
+  "heal" "set provider.heal, which also grants the rights it needs"
   "replace-dead-workers" "set provider.replaceDeadWorkers, which also grants the right it needs")) }}
 {{- with regexFind "price|priority" (get (.Values.clusterAutoscaler.extraArgs | default dict) "expander" | toString) }}
   {{- fail (printf "the %s expander would lack its data, and a CKS cluster has only one node group to choose: drop clusterAutoscaler.extraArgs.expander" .) }}

@@ -8,6 +8,7 @@
 {{- end }}
 {{- with .Values.cloudstack.apiURL }}{{ $_ := set $flags "api-url" . }}{{ end }}
 {{- if .Values.cloudstack.caBundle }}{{ $_ := set $flags "cloudstack-ca-file" "/etc/cloudstack-ca/ca.crt" }}{{ end }}
+{{- if ne (include "cks.heal" .) "own" }}{{ $_ := set $flags "heal" (include "cks.heal" .) }}{{ end }}
 {{- if .Values.provider.replaceDeadWorkers }}{{ $_ := set $flags "replace-dead-workers" true }}{{ end }}
 {{- if .Values.split.enabled }}
   {{- $flags = merge $flags (dict
@@ -85,4 +86,10 @@
   secret:
     secretName: {{ .Values.split.serverSecret | default "cks-autoscaler-server-tls" | quote }}
 {{- end }}
+{{- end }}
+
+{{/* YAML reads a bare off as false. A release from before the value existed has none. */}}
+{{- define "cks.heal" -}}
+{{- $mode := .Values.provider.heal }}
+{{- if kindIs "bool" $mode }}off{{ else }}{{ $mode | default "own" }}{{ end }}
 {{- end }}

@@ -15,6 +15,9 @@ import (
 // DeletionTaint is what the autoscaler puts on a Node before it drains it.
 const DeletionTaint = "ToBeDeletedByClusterAutoscaler"
 
+// RepairTaint is what a repair puts on a Node before it has it removed.
+const RepairTaint = "cks-autoscaler/repair"
+
 // Drain is how a Node stood when CKS began to remove it.
 type Drain struct {
 	Node    string
@@ -23,7 +26,7 @@ type Drain struct {
 	Pods []string
 }
 
-// Prepared reports whether the autoscaler had chosen and emptied the Node.
+// Prepared reports whether the autoscaler, or a repair, had chosen and emptied the Node.
 func (d Drain) Prepared() bool { return d.Tainted && len(d.Pods) == 0 }
 
 // Drains returns CKS's drains so far, oldest first.
@@ -61,7 +64,7 @@ func (d *drainRecorder) record(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	drain := Drain{Node: name, Tainted: HasTaint(node, DeletionTaint)}
+	drain := Drain{Node: name, Tainted: HasTaint(node, DeletionTaint) || HasTaint(node, RepairTaint)}
 	for _, pod := range pods.Items {
 		if owner := metav1.GetControllerOf(&pod); pod.DeletionTimestamp == nil && (owner == nil || owner.Kind != "DaemonSet") {
 			drain.Pods = append(drain.Pods, pod.Name)

@@ -27,7 +27,7 @@ type ProviderOptions struct {
 	// Binary defaults to the result of [Binary].
 	Binary string
 	// Args may begin with "serve". They override the rig's short
-	// --sync-interval; the rig overrides their --cloud-config, --kubeconfig,
+	// --sync-interval and its --heal=off; the rig overrides their --cloud-config, --kubeconfig,
 	// --listen and --http-listen.
 	Args []string
 	// Env adds to the environment.
@@ -64,7 +64,7 @@ func (r *Rig) StartProvider(ctx context.Context, opts ProviderOptions) (*Provide
 	if len(opts.Args) > 0 && opts.Args[0] == "serve" {
 		opts.Args = opts.Args[1:]
 	}
-	args := slices.Concat([]string{"serve", "--sync-interval=1s"}, opts.Args, []string{
+	args := slices.Concat([]string{"serve", "--sync-interval=1s", "--heal=off"}, opts.Args, []string{
 		"--cloud-config=" + cmp.Or(opts.CloudConfig, r.CloudConfig), "--kubeconfig=" + kubeconfig,
 		"--listen=" + address, "--http-listen=" + httpAddress,
 	})

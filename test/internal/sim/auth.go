@@ -42,8 +42,7 @@ func (c *Cloud) admit(r *request) *apiError {
 	if strict && !reads && r.method != http.MethodPost {
 		return &apiError{400, 9999, fmt.Sprintf("State changing command %s needs to be sent using POST request", r.command)}
 	}
-	lacking := commands[r.command] == nil || r.command == removeNodesCommand && !c.release.hasNodeRoles()
-	if lacking || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
+	if !c.has(r.command) || r.signature == "" || !c.inTime(r, strict) || r.apiKey != c.cfg.APIKey {
 		return errCredentials
 	}
 	if !c.allows(r.command) {

@@ -58,6 +58,7 @@ type Offering struct {
 	GPUs       int
 	HostTag    string // ties its VMs to hosts with this tag; see Config.HostTags
 	StorageTag string
+	Volatile   bool
 }
 
 // Cluster is one CKS cluster.
@@ -162,7 +163,7 @@ func (c *Cloud) AddOffering(o Offering) Offering {
 
 func (c *Cloud) addOffering(o Offering) Offering {
 	o.CPUs, o.MemoryMB, o.RootDiskGB = cmp.Or(o.CPUs, 2), cmp.Or(o.MemoryMB, 4096), cmp.Or(o.RootDiskGB, 8)
-	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d%s", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs, o.HostTag+o.StorageTag))
+	o.Name = cmp.Or(o.Name, fmt.Sprintf("c%d-m%d-d%d-g%d%s", o.CPUs, o.MemoryMB, o.RootDiskGB, o.GPUs, o.HostTag+o.StorageTag+map[bool]string{true: "-volatile"}[o.Volatile]))
 	for _, known := range c.offerings {
 		if known.Name == o.Name {
 			return known

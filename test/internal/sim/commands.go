@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -35,21 +36,30 @@ var commands = map[string]command{
 	removeNodesCommand:     (*Cloud).removeNodes,
 	"listResourceLimits":   (*Cloud).listLimits,
 
-	"startVirtualMachine":   onVM("id", (*job).startVM),
-	"stopVirtualMachine":    onVM("id", (*job).stopVM),
-	"rebootVirtualMachine":  onVM("id", (*job).rebootVM),
-	"destroyVirtualMachine": onVM("id", (*job).destroyVM),
-	"updateVirtualMachine":  (*Cloud).updateVM,
-	"attachIso":             onVM("virtualmachineid", (*job).attachISOTo),
-	"detachIso":             onVM("virtualmachineid", (*job).detachISOFrom),
+	"startVirtualMachine":             onVM("id", (*job).startVM),
+	"stopVirtualMachine":              onVM("id", (*job).stopVM),
+	"rebootVirtualMachine":            onVM("id", (*job).rebootVM),
+	"destroyVirtualMachine":           (*Cloud).destroyVM,
+	"deployVirtualMachine":            (*Cloud).deployVM,
+	"listKubernetesSupportedVersions": (*Cloud).listVersions,
+	"updateVirtualMachine":            (*Cloud).updateVM,
+	"attachIso":                       onVM("virtualmachineid", (*job).attachISOTo),
+	"detachIso":                       onVM("virtualmachineid", (*job).detachISOFrom),
 
 	"listFirewallRules":       (*Cloud).listRules,
 	"listPortForwardingRules": (*Cloud).listForwards,
 	"createFirewallRule":      (*Cloud).createRule,
 	"deleteFirewallRule":      (*Cloud).deleteRule,
 
-	"listAsyncJobs": roleOnly, "listEvents": roleOnly, "listKubernetesSupportedVersions": roleOnly,
+	"listAsyncJobs": roleOnly, "listEvents": roleOnly,
 	"listLoadBalancerRules": roleOnly, "listNetworks": roleOnly, "listPublicIpAddresses": roleOnly,
+}
+
+func init() { commands["listApis"] = (*Cloud).listAPIs }
+
+// has says that the release has a command.
+func (c *Cloud) has(command string) bool {
+	return commands[command] != nil && (command != removeNodesCommand || c.release.hasNodeRoles())
 }
 
 // roleOnly is a command of which nothing is simulated but who may call it.
@@ -131,8 +141,15 @@ func (k *Cluster) enqueue(r *request, scale ScaleRequest, work func(*job) error)
 	if r.err != nil {
 		return nil
 	}
-	j := k.submit(Job{ID: id, Command: r.command, Caller: ByAPI, Request: scale}, work)
+	j := k.submit(Job{ID: id, Command: r.command, Caller: ByAPI, Request: scale, VM: c.subjectOf(r)}, work)
 	return func(d *document) { d.text("jobid", j.ID) }
+}
+
+func (c *Cloud) subjectOf(r *request) string {
+	if id := cmp.Or(r.params.Get("virtualmachineid"), r.params.Get("id")); c.knowsVM(id) {
+		return id
+	}
+	return ""
 }
 
 func commandClass(command string) string {

@@ -46,6 +46,8 @@ type Config struct {
 	Latency        time.Duration // from a call's effect to its reply
 	ClockSkew      time.Duration // how far the server's clock is ahead
 
+	// NoExpunge turns allow.user.expunge.recover.vm off.
+	NoExpunge bool
 	// NoDate leaves out the Date header, which only a proxy in front of
 	// CloudStack sends. A client then cannot learn of ClockSkew.
 	NoDate bool

@@ -34,6 +34,7 @@ type Job struct {
 	Command       string // such as "scaleKubernetesCluster"
 	Caller        Caller
 	Request       ScaleRequest // of a scale job
+	VM            string       // of a job on one VM
 
 	// Started is when validation ran, and SizeAtStart the size it saw. The
 	// times are zero until reached, and free of Config.ClockSkew.

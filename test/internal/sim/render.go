@@ -13,6 +13,7 @@ const (
 	zoneName    = "zone1"
 
 	backupOfferingID = "0b0c0ff0-0000-4000-8000-000000000001"
+	publicTemplateID = "7e3f1a7e-0000-4000-8000-000000000001"
 	publicAddress    = "192.0.2.10"
 )
 
@@ -159,7 +160,8 @@ func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 		d.text("id", m.nicID)
 		d.text("networkid", m.home.networkID)
 		d.text("ipaddress", m.Address)
-		d.raw("netmask", `"255.0.0.0","gateway":"10.0.0.1","traffictype":"Guest","type":"Isolated","isdefault":true,"secondaryip":[]`)
+		d.raw("netmask", `"255.0.0.0","gateway":"10.0.0.1","traffictype":"Guest","isdefault":true,"secondaryip":[]`)
+		d.text("type", map[bool]string{true: "Shared", false: "Isolated"}[m.home.spec.Network == Shared])
 		d.close('}')
 	}
 	d.close(']')
@@ -172,7 +174,11 @@ func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 	if c.release.hasVMType() && m.Role != External {
 		d.text("vmtype", "cksnode")
 	}
-	d.raw("tags", "[]")
+	if m.optedOut {
+		d.raw("tags", `[{"key":"cks-autoscaler/heal","value":"false"}]`)
+	} else {
+		d.raw("tags", "[]")
+	}
 }
 
 // render gives no jobinstanceid: nothing links a scale job to its cluster.

@@ -76,6 +76,9 @@ func (s *scaling) remove(m *machine) error {
 	if err := s.pass(StepExpunge, 0, text); err != nil {
 		return err
 	}
+	if m.hostDown {
+		return errors.New(text)
+	}
 	// A backup is noticed only once the VM is stopped or, before 4.21, destroyed.
 	// Delete protection is never looked at.
 	if m.BackedUp && !c.release.stopsAtBackups() {

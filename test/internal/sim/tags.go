@@ -79,6 +79,7 @@ func (c *Cloud) listOfferings(r *request) func(*document) {
 		d.open("", '{')
 		d.text("id", o.ID)
 		d.text("name", o.Name)
+		d.flag("isvolatile", o.Volatile)
 		if o.HostTag != "" {
 			d.text("hosttags", o.HostTag)
 		}
@@ -89,9 +90,17 @@ func (c *Cloud) listOfferings(r *request) func(*document) {
 	})
 }
 
-// listTemplates lists nothing: every cluster has the system VMs' template, which
+// listTemplates has one template, and no cluster's: that is the system VMs', which
 // no user is shown.
 func (c *Cloud) listTemplates(r *request) func(*document) {
 	r.require("templatefilter")
-	return func(*document) {}
+	var found []string
+	if r.matches("id", publicTemplateID) {
+		found = append(found, publicTemplateID)
+	}
+	return list(c, r, "template", found, func(id string, d *document) {
+		d.open("", '{')
+		d.text("id", id)
+		d.close('}')
+	})
 }

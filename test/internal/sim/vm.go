@@ -43,6 +43,7 @@ type VM struct {
 	KubernetesVersion string
 	Created           time.Time
 	Joined            bool // its kubelet has registered a Node
+	Booting           bool // its guest is on the way to a Ready Node
 	BackedUp          bool // it has a backup offering and a backup
 	DeleteProtection  bool // 4.20 and later
 }
@@ -58,6 +59,8 @@ type machine struct {
 	hasISO    bool
 	// installed says that it has joined once, so that its kubelet registers at each boot.
 	installed bool
+	// gaveUp says that it was booted again before it had joined, and so never will.
+	gaveUp, broken, hostDown, optedOut bool
 }
 
 func (k *Cluster) createVM(role VMRole, name string) *machine {
@@ -133,7 +136,9 @@ func (k *Cluster) register(m *machine) (err error) {
 	return err
 }
 
-func (m *machine) runs() bool { return m.State == VMRunning || m.State == VMMigrating }
+func (m *machine) runs() bool {
+	return !m.broken && (m.State == VMRunning || m.State == VMMigrating)
+}
 
 // tellKubelet makes the kubelet follow its VM, again if the VM changed meanwhile.
 func (k *Cluster) tellKubelet(m *machine) (err error) {
@@ -151,9 +156,11 @@ func (k *Cluster) tellKubelet(m *machine) (err error) {
 // outlives the job, but cannot finish once the ISO has been taken away.
 func (k *Cluster) join(m *machine) {
 	c := k.cloud
-	if time.Since(m.startedAt) > c.cfg.Timing.ISOWait {
+	if m.gaveUp || time.Since(m.startedAt) > c.cfg.Timing.ISOWait {
 		return
 	}
+	m.Booting = true
+	defer func() { m.Booting = false }()
 	for wait := c.cfg.Timing.Join; c.sleep(c.ctx, wait) && m.hasISO && m.State == VMRunning; wait = c.cfg.Timing.ReadyPoll {
 		if k.register(m) == nil {
 			k.becomeReady(m)
@@ -163,6 +170,8 @@ func (k *Cluster) join(m *machine) {
 }
 
 func (k *Cluster) becomeReady(m *machine) {
+	m.Booting = true
+	defer func() { m.Booting = false }()
 	if k.cloud.sleep(k.cloud.ctx, k.cloud.cfg.Timing.ReadyDelay) {
 		_ = k.tellKubelet(m) // Someone may have deleted the Node.
 	}
@@ -170,7 +179,7 @@ func (k *Cluster) becomeReady(m *machine) {
 
 func (k *Cluster) powerOn(m *machine) {
 	m.enter(VMRunning)
-	m.startedAt = time.Now()
+	m.gaveUp, m.startedAt = !m.installed && !m.startedAt.IsZero(), time.Now()
 	if m.installed {
 		k.cloud.spawn(func() {
 			if m.Joined || k.register(m) == nil {

@@ -63,6 +63,15 @@ func (j *job) rebootVM(m *machine) error {
 	if m.State != VMRunning {
 		return fmt.Errorf("The virtual machine %s (%s) is not running, unable to reboot it", m.ID, m.Name)
 	}
+	if m.hostDown {
+		return errors.New("Failed to reboot vm instance")
+	}
+	if m.Offering.Volatile {
+		m.installed, m.broken = false, true
+	}
+	if err := j.wait(j.cloud.cfg.Timing.VMStart); err != nil || m.State != VMRunning {
+		return err
+	}
 	m.home.powerOn(m)
 	return nil
 }

@@ -5,8 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -28,6 +31,29 @@ func (c *Cluster) Register(ctx context.Context, vm sim.VM) error {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: uninitializedTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule})
 	}
 	_, err := c.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{FieldManager: "kubelet"})
+	if apierrors.IsAlreadyExists(err) {
+		return c.takeOver(ctx, node, err)
+	}
+	return err
+}
+
+// takeOver does what a kubelet does with a Node of its name that no kubelet has
+// written. kubeadm refuses to join while that is Ready.
+func (c *Cluster) takeOver(ctx context.Context, node *corev1.Node, exists error) error {
+	found, err := c.client.CoreV1().Nodes().Get(ctx, node.Name, metav1.GetOptions{})
+	switch {
+	case err != nil:
+		return err
+	case found.Status.NodeInfo.KubeletVersion != "":
+		return exists
+	case slices.ContainsFunc(found.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	}):
+		return fmt.Errorf("a Node named %s is Ready already", node.Name)
+	}
+	maps.Copy(found.Labels, node.Labels)
+	found.Status = node.Status
+	_, err = c.client.CoreV1().Nodes().UpdateStatus(ctx, found, metav1.UpdateOptions{FieldManager: "kubelet"})
 	return err
 }
 

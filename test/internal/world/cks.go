@@ -19,7 +19,8 @@ func (k *Kube) Register(_ context.Context, vm sim.VM) error {
 	cpus, memory := strconv.Itoa(vm.Offering.CPUs), vm.Offering.MemoryMB
 	node := provider.Node{
 		Name: vm.NodeName, CreatedAt: time.Now(), ControlPlane: vm.Role == sim.Control, Protected: vm.Role == sim.Control,
-		Labels: map[string]string{"kubernetes.io/hostname": vm.NodeName, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
+		Addresses: []string{vm.Address},
+		Labels:    map[string]string{"kubernetes.io/hostname": vm.NodeName, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
 		Resources: []provider.Resource{
 			{Name: "cpu", Capacity: cpus, Allocatable: cpus},
 			{Name: "memory", Capacity: fmt.Sprint(memory, "Mi"), Allocatable: fmt.Sprint(memory-100, "Mi")},
@@ -28,6 +29,9 @@ func (k *Kube) Register(_ context.Context, vm sim.VM) error {
 	}
 	if k.OnRegister != nil {
 		k.OnRegister(&node)
+	}
+	if found, err := k.takeOver(node); found {
+		return err
 	}
 	k.AddNode(node)
 	return nil

@@ -21,6 +21,8 @@ type Network struct {
 	Refuse, Lose int
 	// These forbid writing the journal, deleting pods and listing Services, as a short role would.
 	DenyJournal, DenyDelete, DenyServices bool
+	// Forbid lists what healing may not do, as in "create nodes".
+	Forbid []string
 }
 
 var (
@@ -139,7 +141,11 @@ func (c *connection) ReadJournal(ctx context.Context) (record provider.JournalRe
 	return record, err
 }
 
-func (c *connection) WriteJournal(ctx context.Context, data, version string) (record provider.JournalRecord, err error) {
+func (c *connection) WriteJournal(ctx context.Context, data, version string) (provider.JournalRecord, error) {
+	return c.WriteJournalAndRepairs(ctx, data, c.kube.Journal().Repairs, version)
+}
+
+func (c *connection) WriteJournalAndRepairs(ctx context.Context, data, repairs, version string) (record provider.JournalRecord, err error) {
 	k := c.kube
 	err = c.call(ctx, func() error {
 		if c.link().DenyJournal {
@@ -149,8 +155,11 @@ func (c *connection) WriteJournal(ctx context.Context, data, version string) (re
 			if k.journal.Version != version {
 				return provider.ErrConflict
 			}
-			k.journal.Data, k.journal.Version = data, strconv.Itoa(k.serial)
+			k.journal.Data, k.journal.Repairs, k.journal.Version = data, repairs, strconv.Itoa(k.serial)
 			record = k.journal
+			if k.OnJournal != nil {
+				k.OnJournal(data)
+			}
 			return nil
 		})
 	})
@@ -198,6 +207,9 @@ func (c *connection) ForceDelete(ctx context.Context, pod provider.Pod) error {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		for node, pods := range k.pods {
+			if k.OnForceDelete != nil && slices.Contains(pods, pod) {
+				k.OnForceDelete(node, pod, k.terminatedAt[pod.UID])
+			}
 			k.pods[node] = slices.DeleteFunc(pods, func(p provider.Pod) bool { return p == pod && !p.HasFinalizers })
 		}
 		return nil

@@ -15,6 +15,10 @@ import (
 type Kube struct {
 	// BeforeDelete, if set, sees each Node as it goes. It must not call the Kube.
 	BeforeDelete func(provider.Node)
+	// OnForceDelete, if set, sees each pod as it is deleted by force. It must not call the Kube.
+	OnForceDelete func(node string, pod provider.Pod, terminatedAt time.Time)
+	// OnJournal, if set, sees each journal that a provider stores. It must not call the Kube.
+	OnJournal func(data string)
 	// OnRegister, if set, changes each Node that a kubelet registers.
 	OnRegister func(*provider.Node)
 
@@ -27,6 +31,10 @@ type Kube struct {
 	journal provider.JournalRecord
 	events  []provider.Event
 	status  provider.Status
+	// pinned names a volume by its Node.
+	pinned       map[string]string
+	timers       []*time.Timer
+	terminatedAt map[string]time.Time
 	// balanced says that a Service has a load balancer.
 	balanced bool
 	// serial numbers every change, as a resourceVersion does.
@@ -35,7 +43,9 @@ type Kube struct {
 }
 
 // NewKube returns a Kubernetes with no Nodes.
-func NewKube() *Kube { return &Kube{pods: map[string][]provider.Pod{}} }
+func NewKube() *Kube {
+	return &Kube{pods: map[string][]provider.Pod{}, pinned: map[string]string{}, terminatedAt: map[string]time.Time{}}
+}
 
 // change applies a change and tells the watchers.
 func (k *Kube) change(apply func() error) error {
@@ -150,9 +160,16 @@ func (k *Kube) evict(node string, byAutoscaler bool) {
 		if pod.Terminating || pod.Guarded || pod.Unmanaged || byAutoscaler && (pod.Finished || pod.Budget != "") {
 			continue
 		}
-		if pod.Terminating = true; pod.Budget != "" {
+		if k.terminate(pod); pod.Budget != "" {
 			k.spend(pod.Namespace, pod.Budget)
 		}
+	}
+}
+
+// terminate notes the time by the pod's uid. The caller holds the lock.
+func (k *Kube) terminate(pod *provider.Pod) {
+	if !pod.Terminating {
+		pod.Terminating, k.terminatedAt[pod.UID] = true, time.Now()
 	}
 }
 

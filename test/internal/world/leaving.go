@@ -67,7 +67,12 @@ func (c *connection) Evict(ctx context.Context, pod provider.Pod) error {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		for node, pods := range k.pods {
-			k.pods[node] = slices.DeleteFunc(pods, func(p provider.Pod) bool { return p == pod && !p.Guarded && !p.HasFinalizers })
+			if i := slices.Index(pods, pod); i >= 0 && !pod.Guarded {
+				k.terminate(&pods[i])
+				if i, found := k.find(node); found {
+					k.reap(k.nodes[i])
+				}
+			}
 		}
 		return nil
 	})

@@ -43,8 +43,7 @@ func (w *World) Launch() *Process {
 	return w.LaunchOn(Network{})
 }
 
-// LaunchOn is Launch with a link that behaves so from the provider's first call.
-func (w *World) LaunchOn(n Network) *Process {
+func (w *World) newProcess(n Network) (*Process, *cloudstack.Client) {
 	w.t.Helper()
 	w.launched++
 	p := &Process{world: w, name: "p" + strconv.Itoa(w.launched)}
@@ -58,6 +57,14 @@ func (w *World) LaunchOn(n Network) *Process {
 	if err != nil {
 		w.t.Fatal(err)
 	}
+	return p, cloud
+}
+
+// LaunchOn is Launch with a link that behaves so from the provider's first call.
+func (w *World) LaunchOn(n Network) *Process {
+	w.t.Helper()
+	p, cloud := w.newProcess(n)
+	var err error
 	if p.Provider, err = provider.New(w.providerConfig(), cloud, p.link, observer{p}, slog.New(logHandler{w.Log, p.name})); err != nil {
 		w.t.Fatal(err)
 	}

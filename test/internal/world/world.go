@@ -15,7 +15,7 @@ import (
 )
 
 // Options describes a world. The zero value is one control node and one worker,
-// with limits of 1 and 8 from the provider's flags.
+// with limits of 1 and 8 from the provider's flags, and no healing.
 type Options struct {
 	Cloud sim.Config
 	// Cluster.Kubernetes is set by the world.
@@ -43,6 +43,11 @@ func Run(t *testing.T, opts Options, test func(*testing.T, *World)) {
 		w := &World{Cloud: sim.New(opts.Cloud), Kube: NewKube(), Log: newLog(), t: t, opts: opts}
 		t.Cleanup(func() {
 			w.Cloud.Close()
+			w.Kube.mu.Lock()
+			for _, timer := range w.Kube.timers {
+				timer.Stop()
+			}
+			w.Kube.mu.Unlock()
 			if t.Failed() {
 				t.Log("\n" + w.Log.String())
 			}
@@ -98,7 +103,7 @@ func (w *World) ForgetHistory(p *Process) {
 func (w *World) WorkerNodes() []string {
 	var names []string
 	for _, vm := range w.Cluster.Workers() {
-		if _, exists := w.Kube.Node(vm.NodeName); exists {
+		if node, exists := w.Kube.Node(vm.NodeName); exists && !IsStandIn(node) {
 			names = append(names, vm.NodeName)
 		}
 	}
@@ -108,6 +113,7 @@ func (w *World) WorkerNodes() []string {
 func (w *World) providerConfig() provider.Config {
 	cfg := provider.DefaultConfig()
 	cfg.ClusterID, cfg.Min, cfg.Max = w.Cluster.ID(), 1, 8
+	cfg.Heal = "off"
 	cfg.JobTimeout = cmp.Or(w.opts.Cloud.Timing.ScaleTimeout, cfg.JobTimeout)
 	if w.opts.Provider != nil {
 		w.opts.Provider(&cfg)

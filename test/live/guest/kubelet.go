@@ -32,7 +32,7 @@ type kubelet struct {
 	node  string
 	isoAt time.Time
 	// A guest joins once. After that its kubelet runs whenever its VM does.
-	joined, running, dead bool
+	joined, running, dead, broken bool
 }
 
 // Next says how the next new VMs behave, in the order of their making.
@@ -44,17 +44,20 @@ func (g *Guests) Next(behaviours ...Behaviour) {
 
 // Kill ends a Node's kubelet without a word, until Revive or until its VM is
 // stopped. The node-lifecycle controller notices in its own time.
-func (g *Guests) Kill(node string) { g.setDead(node, true) }
+func (g *Guests) Kill(node string) { g.change(node, func(k *kubelet) { k.dead = true }) }
+
+// Break is Kill for good.
+func (g *Guests) Break(node string) { g.change(node, func(k *kubelet) { k.broken = true }) }
 
 // Revive stands for a reboot, which does not show in a VM's state.
-func (g *Guests) Revive(node string) { g.setDead(node, false) }
+func (g *Guests) Revive(node string) { g.change(node, func(k *kubelet) { k.dead = false }) }
 
-func (g *Guests) setDead(node string, dead bool) {
+func (g *Guests) change(node string, apply func(*kubelet)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, k := range g.kubelets {
 		if k.node == node {
-			k.dead = dead
+			apply(k)
 		}
 	}
 }
@@ -90,7 +93,7 @@ func (g *Guests) followVMs(ctx context.Context, vms []api.VM) (err error) {
 
 func (g *Guests) follow(ctx context.Context, k *kubelet, vm api.VM) error {
 	on := vm.State == "Running"
-	if k.dead = k.dead && on; !on || k.dead {
+	if k.dead = k.dead && on; !on || k.dead || k.broken {
 		g.stop(k)
 		return nil
 	}

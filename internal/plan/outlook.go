@@ -1,0 +1,229 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+// Outlook is what healing makes of a cluster that is not sound.
+type Outlook struct {
+	Faults []string     `json:"faults,omitempty"`
+	Steps  []RepairStep `json:"steps,omitempty"`
+	// Held is why no step is taken now, and Passes says that this ends by itself.
+	Held   string `json:"held,omitempty"`
+	Passes bool   `json:"-"`
+	// Left says what the steps will not mend, and who can.
+	Left []string `json:"left,omitempty"`
+	// Denied are the CloudStack commands that the keys lack and that would help.
+	Denied []string `json:"denied,omitempty"`
+	// SizeToSet is the true size, if only an edit of CloudStack's database can store it.
+	SizeToSet int `json:"sizeToSet,omitempty"`
+	// GaveUp says that some move has had all its attempts, and no other will do.
+	GaveUp bool `json:"gaveUp,omitempty"`
+}
+
+// RepairStep is a move in words.
+type RepairStep struct {
+	heal.Move `json:"-"`
+	What      string `json:"what"`
+	Disturbs  string `json:"disturbs,omitempty"`
+	// NotBefore is set while the move waits for its fault to last, or for its next attempt.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+}
+
+// OutlookOf is empty for a sound cluster, and while one of our scale jobs runs.
+func OutlookOf(s *State) Outlook {
+	if s.Journal.Job() != nil || Sound(s) {
+		return Outlook{}
+	}
+	held, means := holdOnHealing(s), meansOf(s)
+	o := Outlook{Faults: faultsOf(s), Held: held.reason, Passes: held.passes}
+	if unread := s.Journal.Repairs.Unread.Error; o.Held == "" && unread != "" && means.Reach != heal.Attended {
+		o.Held, o.Passes = "what it rests on cannot be read: "+unread, true
+	}
+	if _, known := healStates[s.Inventory.Cluster.State]; !known {
+		return o
+	}
+	planned := search(s, means, false)
+	if means.Reach > heal.Off {
+		planned.Moves = append(tidyingMoves(s), planned.Moves...)
+	}
+	for _, move := range planned.Moves {
+		step := describeMove(s, move)
+		if at := dueAt(s, move); at.After(s.Now) {
+			step.NotBefore = at.UTC().Truncate(time.Second)
+		}
+		o.Steps = append(o.Steps, step)
+	}
+	if !planned.End.Sound() || len(planned.Moves) == 0 {
+		o.explain(s, means, planned.End)
+	}
+	return o
+}
+
+// explain tries the search with more means, to say which of them would help.
+func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
+	helps := func(change func(*heal.Means)) bool {
+		more := means
+		change(&more)
+		return heal.Better(search(s, more, false).End, end)
+	}
+	// A spent move counts only if the fault that it was for is still there.
+	unbarred := heal.Better(heal.Search(modelOf(s), means).End, end)
+	for _, t := range s.Journal.Repairs.Tries {
+		move := heal.Move{Kind: heal.Kind(t.Move), VM: t.VM, Size: t.Size}
+		if missed := unbarred || move.Kind == destroyVM && len(s.Journal.Repairs.Outside) > 0; missed && spent(s, move) && means.Reach > heal.Off {
+			o.GaveUp = true
+			o.Left = append(o.Left, strings.TrimSuffix(fmt.Sprintf("gave up trying to %s after %s: %s",
+				describeMove(s, move).What, phrase.Count(t.Count, "attempt"), t.Error), ": "))
+		}
+	}
+	if means.Rights != heal.AllRights && helps(func(m *heal.Means) { m.Rights, m.Platform.ShrinksBySize = heal.AllRights, true }) {
+		o.Denied = s.exam().Denied
+		if len(o.Denied) > 0 {
+			o.Left = append(o.Left, "the CloudStack role does not allow "+strings.Join(o.Denied, ", "))
+		}
+		if len(s.Forbidden) > 0 {
+			o.Left = append(o.Left, fmt.Sprintf("Kubernetes does not allow %v", s.Forbidden))
+		}
+	}
+	switch {
+	case means.Reach < heal.All && helps(func(m *heal.Means) { m.Reach = heal.All }):
+		o.Left = append(o.Left, "--heal=all would mend this, and so can `cks-autoscaler repair`")
+	case means.Reach == heal.Off && len(tidyingMoves(s)) > 0, means.Reach < heal.Attended && helps(func(m *heal.Means) { m.Reach, m.Rights = heal.Attended, heal.AllRights }):
+		o.Left = append(o.Left, "`cks-autoscaler repair` can mend this")
+	}
+	o.Left = append(o.Left, obstacles(s, means, end)...)
+
+	// With every right, all the room and no memory of failures, only the release is in the way.
+	most, c := means, modelOf(s)
+	most.Reach, most.Rights, c.Room = heal.Attended, heal.AllRights, plentyOfRoom
+	most.Platform.ShrinksBySize = most.Platform.ShrinksBySize || !s.Release.Known()
+	if p := most.Platform; heal.Search(c, most).End.Surplus() != 0 && (c.Surplus() < 0 && !p.TakesOut || c.Surplus() > 0 && (!p.ShrinksBySize || c.Others > 0)) {
+		o.SizeToSet = c.Size + c.Surplus()
+		o.Left = append(o.Left, "no call can safely correct size here, so a CloudStack admin must")
+	}
+}
+
+// obstacles are the rules that leave no safe move.
+func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
+	for _, m := range end.Workers {
+		w := s.Inventory.Worker(m.ID)
+		if w == nil || m.Condition == heal.Ready {
+			continue
+		}
+		var examined cloudstack.Examined
+		if vm := s.exam().vm(m.ID, ""); vm != nil {
+			examined = *vm
+		}
+		switch {
+		case m.OptedOut:
+			found = append(found, "VM "+w.VM.Name+" is marked cks-autoscaler/heal=false")
+		case m.Kept:
+			found = append(found, "VM "+w.VM.Name+" is not removed: "+keptFromRepair(s, w, examined))
+		case m.Condition == heal.Stray && end.Strangers:
+			found = append(found, fmt.Sprintf("VM %s is not removed while Node %s matches no VM", w.VM.Name, s.Inventory.Strangers[0].Node))
+		case m.Condition == heal.Dead && (m.Volatile || !means.Rights.Has(heal.MayReboot)) && !means.Unfenced:
+			found = append(found, "VM "+w.VM.Name+" may not be rebooted, or its offering may be volatile; --replace-dead-workers replaces it all the same")
+		}
+	}
+	found = found[:min(len(found), mostFaults)]
+	if end.Surplus() > 0 && end.Room <= end.Surplus() {
+		found = append(found, fmt.Sprintf("a recount needs room for %s, and there is room for %d", phrase.Count(end.Surplus()+1, "more VM"), max(end.Room, 0)))
+	}
+	return found
+}
+
+const mostFaults = 10
+
+func faultsOf(s *State) (faults []string) {
+	inv, r := s.Inventory, &s.Journal.Repairs
+	if state := inv.Cluster.State; r.Left.State == state {
+		faults = append(faults, fmt.Sprintf("our job %s left the cluster in %s", r.Left.Job, state))
+	} else if state != inventory.StateRunning {
+		faults = append(faults, "the cluster is "+state)
+	}
+	if d := surplus(s); d != 0 {
+		faults = append(faults, fmt.Sprintf("CKS records size %d, and the cluster has %s", inv.Cluster.Size, phrase.Count(inv.Cluster.Size+d, "worker VM")))
+	}
+	words := map[heal.Condition]string{
+		heal.Joining: "is not Ready yet", heal.Dead: "runs, and its Node is NotReady", heal.Stopped: "does not run",
+		heal.Unstarted: "found no host", heal.Stray: "has no Node",
+	}
+	for _, w := range inv.Workers {
+		if word := words[workerModel(s, w).Condition]; word != "" && len(faults) < mostFaults {
+			faults = append(faults, "VM "+w.VM.Name+" "+word)
+		}
+	}
+	for _, o := range r.Outside {
+		faults = append(faults, "VM "+o.Name+" is outside the cluster, and is yet to be destroyed")
+	}
+	return faults
+}
+
+// ResizeWarning is what starting a cluster disturbs.
+const ResizeWarning = "On VMware this resizes every VM's root disk to the cluster's setting."
+
+// Describe words a move.
+func Describe(s *State, move heal.Move) string { return describeMove(s, move).What }
+
+func describeMove(s *State, move heal.Move) RepairStep {
+	vm := "VM " + move.VM
+	if w := s.Inventory.Worker(move.VM); w != nil {
+		vm = "VM " + w.VM.Name
+	} else if move.VM == "" {
+		vm = "a spare VM"
+	}
+	words := map[heal.Kind][2]string{
+		heal.AwaitJoin: {"wait for the Nodes to turn Ready"},
+		heal.AwaitScan: {"wait for CKS to clear the Alert"},
+		heal.StartVM:   {"start " + vm},
+		heal.Adopt:     {"attach the Kubernetes ISO to " + vm + ", so that it joins"},
+		detachISO:      {"detach the ISO from " + vm},
+		heal.Reboot: {"reboot " + vm + " by force", "Whatever runs on it stops. If it stays NotReady it is replaced: " +
+			"its pods are deleted, and the VM is destroyed with its disk."},
+		heal.Replace:        {"remove dead " + vm, "Its pods are deleted, and the VM is destroyed with its disk."},
+		heal.AddBeside:      {"add a worker beside dead " + vm, "One more VM is paid for until that one is removed."},
+		heal.StartCluster:   {"start the cluster, which stops no VM and makes it Running"},
+		heal.RestartCluster: {"stop the cluster and start it again", "EVERY WORKLOAD STOPS, and so does the Kubernetes API."},
+		heal.TakeOut:        {"take " + vm + " out of the cluster", "It is destroyed once it has found a host."},
+		heal.FindHost:       {"start the VM that was taken out, to learn whether there is a host"},
+		destroyVM:           {"destroy " + vm},
+		heal.RemoveStray:    {"remove " + vm, "The VM is destroyed with its disk."},
+		heal.BuySpares:      {fmt.Sprintf("raise size to %d with spare VMs", move.Size), "They take quota for some minutes, and get no pod."},
+		heal.Shrink:         {fmt.Sprintf("have CKS count %s", phrase.Count(move.Size, "worker")), "The newer VMs, all spares or without a Node, are destroyed."},
+		heal.LowerSize:      {fmt.Sprintf("lower size to %d with a spare VM", move.Size), "It is made, never started, and destroyed."},
+	}[move.Kind]
+	if move.Kind == heal.StartCluster && resizesDisks(s) {
+		words[1] = ResizeWarning
+	}
+	return RepairStep{Move: move, What: words[0], Disturbs: words[1]}
+}
+
+// Agreement returns what a yes to an outlook covers. That names each stray, as a
+// recount removes those without naming them.
+func Agreement(s *State, o Outlook) []heal.Move {
+	agreed := []heal.Move{}
+	for _, step := range o.Steps {
+		agreed = append(agreed, step.Move)
+	}
+	recounts := slices.ContainsFunc(agreed, func(m heal.Move) bool { return m.Kind == heal.Shrink })
+	for _, w := range modelOf(s).Workers {
+		if w.Condition == heal.Stray && recounts {
+			agreed = append(agreed, heal.Move{Kind: heal.RemoveStray, VM: w.ID})
+		}
+	}
+	return agreed
+}
+
+// Abandoned says that the cluster is in Scaling, and that no job is behind that.
+func Abandoned(s *State) bool {
+	return s.Inventory.Cluster.State == inventory.StateScaling && s.Journal.Job() == nil && abandoned(s)
+}

@@ -1,0 +1,242 @@
+// Package repair mends a cluster from outside, with its caller's keys and after
+// their yes. It runs the provider's own plans on the provider's own journal.
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/controller"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+)
+
+const (
+	lookEvery = 500 * time.Millisecond
+	// readTimeout bounds the wait for the first view, and tidyTimeout that for the last stand-in to go.
+	readTimeout, tidyTimeout = time.Minute, time.Minute
+)
+
+// Options says what to mend, and how to talk to the person.
+type Options struct {
+	Cloud     *cloudstack.Client
+	Kube      provider.Kubernetes
+	ClusterID string
+	// JobTimeout and ReplaceDeadWorkers are as for the provider.
+	JobTimeout         time.Duration
+	ReplaceDeadWorkers bool
+
+	// ProviderStatus returns the account of a provider that runs, if one does.
+	ProviderStatus func(context.Context) (_ provider.Status, runs bool)
+	// Ask shows the plan, and says whether to go ahead. Nothing is written before that.
+	Ask func(Report) (bool, error)
+	// Tell reports progress. It is called from several goroutines.
+	Tell func(line string)
+	Log  *slog.Logger
+}
+
+// Run returns the cluster as it leaves it. An error means that it could not tell.
+func Run(ctx context.Context, opts Options) (Report, error) {
+	cluster, err := opts.Cloud.Cluster(ctx, opts.ClusterID)
+	if err != nil {
+		return Report{}, err
+	}
+	var started time.Time
+	if cluster.State == inventory.StateStopped {
+		report := stoppedReport(cluster)
+		if yes, err := opts.Ask(report); !yes || err != nil {
+			return report, err
+		}
+		if err := await(ctx, opts, "start the cluster", cloudstack.StartCluster(cluster.ID)); err != nil {
+			return report, err
+		}
+		started = time.Now()
+	}
+
+	cfg := plan.DefaultConfig()
+	cfg.ClusterID, cfg.JobTimeout, cfg.ReplaceDeadWorkers, cfg.SyncInterval = cluster.ID, opts.JobTimeout, opts.ReplaceDeadWorkers, 5*time.Second
+	ports := controller.Join(opts.Cloud, opts.Kube)
+	ports.Log, ports.Observer, ports.Reporter = opts.Log, unobserved{}, teller{opts.Kube, opts.Tell}
+	r := &run{Options: opts, Controller: controller.New(cfg, ports), began: time.Now(), started: !started.IsZero()}
+	status, runs := opts.ProviderStatus(ctx)
+	r.Attend(uuid.NewString(), runs && status.Healing.Abandoned, started)
+
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	loops.Go(func() { r.Controller.Run(life) })
+	defer loops.Wait()
+	defer stop()
+	return r.mend(ctx)
+}
+
+type run struct {
+	Options
+	*controller.Controller
+	began     time.Time
+	renewedAt time.Time
+	// started and restarted say that this run has done that to the cluster.
+	started, restarted bool
+}
+
+func (r *run) mend(ctx context.Context) (Report, error) {
+	v, err := r.awaitTurn(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	report := reportOf(v, r.began)
+	if len(report.Steps) == 0 || report.Held != "" && !v.Outlook().Passes {
+		return report, nil
+	}
+	if yes, err := r.Ask(report); !yes || err != nil {
+		return report, err
+	}
+	r.Agree(plan.Agreement(v.State, v.Outlook()))
+	defer func() {
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		defer cancel()
+		if err := r.Change(brief, plan.ReturnLease); err != nil {
+			r.Tell(fmt.Sprintf("the provider goes on within %s: %v", plan.LeaseLife, err))
+		}
+	}()
+	err = r.work(ctx)
+	if report = reportOf(r.View(), r.began); !report.Sound && len(report.Left) == 0 && report.Held == "" {
+		report.Left = []string{"the steps that you were shown do not cover this; run repair again"}
+	}
+	return report, err
+}
+
+// awaitTurn waits until the cluster has been examined, and nobody else is at work on it.
+func (r *run) awaitTurn(ctx context.Context) (*view.View, error) {
+	var told string
+	for deadline := time.Now().Add(readTimeout); ; {
+		v, busy := r.View(), ""
+		switch {
+		case !v.Ready || !v.RightsRead:
+		case v.UnusableJournal() != nil:
+			return nil, errors.New(diagnose.Check(diagnose.Journal, v.Facts()).Reason())
+		case v.Facts().Leased:
+			busy = "waiting for another repair to end"
+		case v.Journal.Run != nil:
+			if _, runs := r.ProviderStatus(ctx); !runs {
+				return v, nil
+			}
+			busy = "waiting for the provider's job to end"
+		case r.started && len(v.Outlook().Steps) > 0 && v.Outlook().Steps[0].Kind.Waits():
+			busy = "about to " + v.Outlook().Steps[0].What
+		case plan.Sound(v.State) || time.Since(v.Exam.At) < 2*time.Minute:
+			return v, nil
+		}
+		if busy != "" {
+			deadline = time.Now().Add(readTimeout)
+			told = r.tellOnce(told, busy)
+		}
+		if time.Now().After(deadline) {
+			return nil, cmp.Or(v.Missing(), errors.New(cmp.Or(v.Obstacle, "Kubernetes does not say what this account may do")))
+		}
+		if err := pause(ctx, 2*lookEvery); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *run) tellOnce(last, line string) string {
+	if line != last {
+		r.Tell(line)
+	}
+	return line
+}
+
+// work keeps the lease while the controller makes the moves.
+func (r *run) work(ctx context.Context) error {
+	var told string
+	// Scaling is the longest hold that passes.
+	longestHold := r.JobTimeout*11/10 + 10*time.Minute
+	for busyAt := time.Now(); ; {
+		if err := r.keepLease(ctx); err != nil {
+			return err
+		}
+		v := r.View()
+		move, due := plan.NextMove(v.State)
+		switch outlook := v.Outlook(); {
+		case v.Journal.Run != nil || !plan.InCharge(v.State):
+			busyAt = time.Now()
+		case v.ListedAt.Before(v.Journal.Repairs.NotedAt) && time.Since(busyAt) < readTimeout:
+			// What the last move left is judged only by a later listing.
+		case v.Obstacle != "" && time.Since(busyAt) > readTimeout:
+			return errors.New(v.Obstacle)
+		case move.Kind == heal.RestartCluster:
+			if err := r.restart(ctx); err != nil {
+				return err
+			}
+		case move.Kind.Waits():
+			busyAt, told = time.Now(), r.tellOnce(told, "about to "+plan.Describe(v.State, move))
+		case outlook.Passes && time.Since(busyAt) < longestHold:
+			told = r.tellOnce(told, "waiting: "+outlook.Held)
+		case due:
+		case tidy(v) || time.Since(busyAt) > tidyTimeout:
+			return nil
+		}
+		if err := pause(ctx, lookEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) keepLease(ctx context.Context) error {
+	if time.Since(r.renewedAt) < plan.LeaseLife/4 {
+		return nil
+	}
+	err := r.Change(ctx, plan.TakeLease)
+	if err == nil {
+		r.renewedAt = time.Now()
+	} else if r.renewedAt.IsZero() || time.Since(r.renewedAt) > plan.LeaseLife || errors.Is(err, plan.ErrLeased) {
+		return fmt.Errorf("keeping the provider still: %w", err)
+	}
+	return nil
+}
+
+// tidy says that the SSH rule is back, and that no stand-in or taint of ours is left over.
+func tidy(v *view.View) bool {
+	return v.Journal.SSHRule == nil && len(v.Inventory.StandIns) <= len(plan.WantedStandIns(v.State)) &&
+		!slices.ContainsFunc(v.Inventory.Members, func(n *inventory.Node) bool { return inventory.Closed(n) && !plan.ToClose(v.State, n) })
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return errors.New("interrupted; a job that was sent goes on, and it is safe to run repair again")
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// teller shows each Event as well, and leaves the status to the provider.
+type teller struct {
+	kube provider.Kubernetes
+	tell func(string)
+}
+
+func (t teller) Record(e plan.Event) {
+	t.tell(e.Message)
+	t.kube.Record(e)
+}
+
+func (teller) PublishStatus(context.Context, view.Status) error { return nil }
+
+type unobserved struct{}
+
+func (unobserved) JobEnded(provider.Outcome) {}
+func (unobserved) WorkerReady(time.Duration) {}

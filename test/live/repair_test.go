@@ -1,0 +1,61 @@
+package live
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/guest"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/sequence"
+	"github.com/cks-autoscaler/cks-autoscaler/test/live/server"
+)
+
+// repair runs as a user would, with nothing but a kubeconfig.
+func (c *cluster) repair() (output string, sound bool) {
+	c.t.Helper()
+	binary, err := rig.Binary()
+	c.must(err)
+	out, err := exec.CommandContext(life, binary, "repair", "--kubeconfig="+c.Kubeconfig, "--yes").CombinedOutput()
+	c.t.Log("\n" + string(out))
+	return string(out), err == nil
+}
+
+func (c *cluster) wantRepaired() {
+	c.t.Helper()
+	if _, sound := c.repair(); !sound {
+		c.t.Fatal("repair did not leave the cluster sound")
+	}
+}
+
+func TestRepairMendsARemovalThatFailedHalfway(t *testing.T) {
+	t.Parallel()
+	c := newTenant(t)
+	c.create(server.ClusterSpec{Name: "shop", Workers: 4})
+	vms := c.workerVMs()
+	c.must(site{cluster: c}.AddBarePod(life, vms[2].Name))
+	if c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "nodeids": vms[1].ID + "," + vms[2].ID + "," + vms[3].ID}) == nil {
+		t.Fatal("the removal did not fail")
+	}
+	if !sequence.AtLeast(cloud.Release, "4.21") {
+		if output, sound := c.repair(); sound || !strings.Contains(output, "SET node_count=3") {
+			t.Error("repair does not ask the admin for the one thing that helps")
+		}
+		return
+	}
+	c.wantRepaired()
+	c.must(c.sound(3))
+}
+
+func TestRepairRemovesTheStrayOfSomeoneElsesJob(t *testing.T) {
+	t.Parallel()
+	c := newTenant(t)
+	c.create(server.ClusterSpec{Name: "shop", Workers: 2})
+	c.guests.Next(guest.Behaviour{NeverJoin: true})
+	if c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "size": "3"}) == nil {
+		t.Fatal("the growth did not fail")
+	}
+	c.wantRepaired()
+	c.must(c.sound(2))
+}
