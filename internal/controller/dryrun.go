@@ -30,6 +30,7 @@ func (dryRun) DeleteFirewallRule(context.Context, string, time.Time) error { ret
 func (dryRun) Act(context.Context, cloudstack.Action, string, time.Time) error { return errDryRun }
 
 func (dryRun) MakeStandIn(context.Context, string, bool) error       { return errDryRun }
+func (dryRun) DeleteNode(context.Context, inventory.Node) error      { return errDryRun }
 func (dryRun) DeleteStandIn(context.Context, inventory.Node) error   { return errDryRun }
 func (dryRun) SetClosed(context.Context, inventory.Node, bool) error { return errDryRun }
 func (dryRun) AllowNoPods(context.Context, inventory.Node) error     { return errDryRun }

@@ -99,6 +99,8 @@ type Actor interface {
 type StandInWriter interface {
 	MakeStandIn(ctx context.Context, name string, ready bool) error
 	DeleteStandIn(ctx context.Context, node inventory.Node) error
+	// DeleteNode is only for a Node whose VM was destroyed.
+	DeleteNode(ctx context.Context, node inventory.Node) error
 	SetClosed(ctx context.Context, node inventory.Node, closed bool) error
 	AllowNoPods(ctx context.Context, node inventory.Node) error
 }

@@ -38,6 +38,12 @@ func (w writer) write(ctx context.Context, write plan.Write) error {
 		return w.standIns.make(ctx, write.Names)
 	case plan.CloseNode:
 		return w.standIns.close(ctx, write.Node)
+	case plan.DeleteNodes:
+		var err error
+		for _, node := range write.Nodes {
+			err = errors.Join(err, w.standIns.nodes.DeleteNode(ctx, node))
+		}
+		return err
 	case plan.EvictDead:
 		var err error
 		for _, pod := range write.Pods {

@@ -102,5 +102,5 @@ func wellFormed(r *Run, in *Journal) bool {
 		return r.FromSize > 0 && r.Size == 0 && len(r.Remove) > 0 &&
 			!slices.ContainsFunc(r.Remove, func(vm string) bool { return in.RemovalOf(vm) == nil })
 	}
-	return r.Size >= 0 && len(r.Remove) == 0
+	return r.Size >= 0 && len(r.Remove) == 0 && len(r.Nodes) <= len(r.Victims)
 }

@@ -106,6 +106,8 @@ type Run struct {
 	// Subject is the VM that a repair is about, and Victims are those that it removes.
 	Subject string   `json:"subject,omitempty"`
 	Victims []string `json:"victims,omitempty"`
+	// Nodes are the names under which the victims would register.
+	Nodes []string `json:"nodes,omitempty"`
 	// What describes a repair, and Name is that of a VM that it takes out.
 	What string `json:"what,omitempty"`
 	Name string `json:"name,omitempty"`

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
@@ -99,6 +101,11 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 		o.Left = append(o.Left, "--heal=all would mend this, and so can `cks-autoscaler repair`")
 	case means.Reach == heal.Off && len(tidyingMoves(s)) > 0, means.Reach < heal.Attended && helps(func(m *heal.Means) { m.Reach, m.Rights = heal.Attended, heal.AllRights }):
 		o.Left = append(o.Left, "`cks-autoscaler repair` can mend this")
+	}
+	if helps(func(m *heal.Means) { m.Platform.Grows, m.Platform.Removes = true, true }) {
+		if doom := cmp.Or(diagnose.Dooms(s.Facts(), diagnose.Growth), diagnose.Dooms(s.Facts(), diagnose.Removal)); doom != nil {
+			o.Left = append(o.Left, "its job would fail: "+doom.Summary)
+		}
 	}
 	o.Left = append(o.Left, obstacles(s, means, end)...)
 

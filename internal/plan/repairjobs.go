@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
@@ -50,6 +51,30 @@ var makeStandIns = step{
 		}
 		return write
 	},
+}
+
+// DeleteNodes deletes the Nodes of VMs that CKS has destroyed.
+type DeleteNodes struct{ Nodes []inventory.Node }
+
+func (DeleteNodes) JobID() string { return "" }
+
+// A guest retries its join for as long as a Ready stand-in has its name, and so may
+// register in the seconds between CKS's drain and the VM's end.
+var deleteLateNodes = step{
+	name: "delete-nodes", done: afterItsWrite,
+	needless: func(s *State, run *journal.Run, _ Reading) bool { return len(lateNodes(s, run)) == 0 },
+	action:   func(s *State, run *journal.Run, _ Reading) Write { return DeleteNodes{lateNodes(s, run)} },
+}
+
+func lateNodes(s *State, run *journal.Run) (late []inventory.Node) {
+	for _, n := range s.Inventory.Nodes {
+		i := slices.Index(run.Nodes, n.Name)
+		unmatched := slices.ContainsFunc(s.Inventory.Strangers, func(st inventory.Stranger) bool { return st.Node == n.Name })
+		if i >= 0 && unmatched && !s.Inventory.Lists(run.Victims[i]) && (n.ProviderID == "" || strings.HasSuffix(n.ProviderID, run.Victims[i])) {
+			late = append(late, n)
+		}
+	}
+	return late
 }
 
 // victimsAreEmpty is the last look before a job that takes VMs whatever runs on them.

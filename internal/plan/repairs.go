@@ -28,7 +28,8 @@ func init() {
 		repair(heal.TakeOut, takeOutVM), repair(destroyVM, destroyOutsideVM(true), destroyOutsideVM(false)),
 		repair(heal.LowerSize, deploySpare, takeOutSpare),
 		repair(heal.BuySpares, repairJob(stillPlanned)), repair(heal.AddBeside, repairJob(stillPlanned)),
-		repair(heal.RemoveStray, makeStandIns, repairJob(victimsAreEmpty)), repair(heal.Shrink, makeStandIns, repairJob(victimsAreEmpty)),
+		repair(heal.RemoveStray, makeStandIns, repairJob(victimsAreEmpty), deleteLateNodes),
+		repair(heal.Shrink, makeStandIns, repairJob(victimsAreEmpty), deleteLateNodes),
 		repair(heal.Replace, closeDeadNode, evictDeadPods, fenceDeadPods, deleteFencedPods, repairJob(deadNodeIsEmpty)),
 	}
 }
@@ -75,6 +76,9 @@ func repair(kind heal.Kind, steps ...step) *Procedure {
 			}
 			planned := runFor(s, move)
 			run.Subject, run.Size, run.Victims, run.Before = planned.Subject, planned.Size, planned.Victims, planned.Before
+			for _, vm := range run.Victims {
+				run.Nodes = append(run.Nodes, nodeName(s.Inventory.Worker(vm).VM))
+			}
 			run.What = describeMove(s, move).What
 			s.News.add(Event{Reason: reasonRepairStarted, Message: "about to " + run.What, Node: nodeOfMove(s, move)})
 			return true

@@ -52,6 +52,13 @@ func (c *Client) DeleteStandIn(ctx context.Context, node provider.Node) error {
 	})
 }
 
+// DeleteNode deletes this very Node, and with it its pods. Its VM must be gone.
+func (c *Client) DeleteNode(ctx context.Context, node provider.Node) error {
+	return c.changeLive(ctx, node, func(live *corev1.Node) error {
+		return c.api.Nodes().Delete(ctx, live.Name, *metav1.NewPreconditionDeleteOptions(node.UID))
+	})
+}
+
 // SetClosed puts our taint on a real Node, or takes off all our marks.
 func (c *Client) SetClosed(ctx context.Context, node provider.Node, closed bool) error {
 	return c.changeLive(ctx, node, func(live *corev1.Node) error {

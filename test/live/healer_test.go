@@ -114,9 +114,8 @@ func (c *cluster) sound(workers int) error {
 		wantState(listed, "Running"),
 		want(listed.Size == workers && len(c.workers()) == workers, "the size or the number of workers is wrong"),
 		want(len(c.vms()) == len(listed.VMs), "a VM is left outside the cluster"),
-		// A spare may register in its last seconds. No cloud controller runs here to delete that Node.
-		want(len(all.Items) >= len(listed.VMs) && !slices.ContainsFunc(all.Items, func(n corev1.Node) bool { return rig.HasTaint(&n, rig.RepairTaint) }),
-			"a Node is missing, or a stand-in or a taint is left"),
+		want(len(all.Items) == len(listed.VMs) && !slices.ContainsFunc(all.Items, func(n corev1.Node) bool { return rig.HasTaint(&n, rig.RepairTaint) }),
+			"a Node or a taint is left"),
 	)
 }
 

@@ -251,7 +251,7 @@ func (h *history) whyLeft() string {
 	healing := h.providers[0].Status().Healing
 	said := strings.Join(append(healing.Left, healing.Held), "; ")
 	for _, why := range []string{
-		"NotReady together", "only a worker that is Stopped", "`cks-autoscaler repair` can", "is not removed", "gave up", "a CloudStack admin must", "needs room", "would fail",
+		"NotReady together", "only a worker that is Stopped", "`cks-autoscaler repair` can", "is not removed", "gave up", "a CloudStack admin must", "needs room", "would fail", "the cluster is Upgrading",
 	} {
 		if strings.Contains(said, why) {
 			return why

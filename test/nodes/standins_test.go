@@ -51,6 +51,16 @@ func TestNoRealNodeIsTakenForAStandIn(t *testing.T) {
 	}
 }
 
+func TestALaterNodeOfTheSameNameIsNotDeleted(t *testing.T) {
+	client := connect(t)
+	first := addNode(t, "late", corev1.NodeSpec{})
+	check(t, client.DeleteNode(t.Context(), first))
+	addNode(t, "late", corev1.NodeSpec{})
+	if check(t, client.DeleteNode(t.Context(), first)); !nodeExists(t, "late") {
+		t.Error("it was deleted")
+	}
+}
+
 func TestAVolumeIsPinnedOnlyIfNoOtherNodeCanUseIt(t *testing.T) {
 	client := connect(t)
 	for name, zone := range map[string]string{"alone": "a", "paired": "b", "its-pair": "b"} {

@@ -141,6 +141,18 @@ func TestAVMThatJoinsAfterItWasGivenUpTakesOverItsStandInAndStays(t *testing.T) 
 	})
 }
 
+func TestTheNodeOfAVMThatRegistersInItsLastSecondsIsDeleted(t *testing.T) {
+	var kube *world.Kube
+	opts := healing("all", 2, sim.Config{})
+	opts.Cluster.BeforeDestroy = func(vm sim.VM, _ sim.Job) { kube.AddNode(provider.Node{Name: vm.NodeName}) }
+	play(t, opts, func(s *scene) {
+		kube = s.Kube
+		s.Cluster.ForceSize(1)
+		s.awaitSound(15*time.Minute, 2)
+		s.wantMoves("buy-spares, buy-spares, shrink")
+	})
+}
+
 func TestAVMThatAFailedJobLeftIsAdoptedAndSizeIsRecountedOnceThereIsRoom(t *testing.T) {
 	for name, cloud := range map[string]sim.Config{"a user": {}, "a project with the rules for healing": {Project: true, Allow: healingRules}} {
 		t.Run(name, func(t *testing.T) {

@@ -94,6 +94,15 @@ func (c *connection) MakeStandIn(ctx context.Context, name string, ready bool) e
 	})
 }
 
+func (c *connection) DeleteNode(ctx context.Context, node provider.Node) error {
+	return c.callAs(ctx, "delete nodes", func() error {
+		if live, exists := c.kube.Node(node.Name); !exists || live.UID != node.UID {
+			return nil
+		}
+		return c.kube.DeleteNode(ctx, node.Name)
+	})
+}
+
 func (c *connection) DeleteStandIn(ctx context.Context, node provider.Node) error {
 	return c.callAs(ctx, "delete nodes", func() error {
 		if live, exists := c.kube.Node(node.Name); !exists || live.UID != node.UID || !IsStandIn(live) {
