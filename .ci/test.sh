@@ -31,12 +31,12 @@ fi
 # Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
 run() { go test -count 1 -vet off -timeout 40m "$@"; }
 
-# These check files and built programs, so the race detector would only watch the tests.
-unraced=(./test/release ./test/promises ./test/monitoring ./test/bench)
+# These check files, built programs or a pure search, so the race detector would only watch the tests.
+unraced=(./test/release ./test/promises ./test/monitoring ./test/bench ./internal/heal)
 # The detector makes bulk work ten times slower. These run whole without it, and with it
-# on fewer histories and without the largest replies.
-bulk=(./test/model ./provider/cloudstack)
-largest='^(TestAnOversizedReplyIsRefused|TestAClusterOfTenThousandVMsFits)$'
+# on fewer histories, and without the largest replies and the longest spans of virtual time.
+bulk=(./test/model ./test/provider ./provider/cloudstack)
+largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly)'
 # These take longest and mostly wait, so they start first and the rest runs beside them.
 waiting=(./test/e2e ./test/install ./test/doctor)
 

@@ -97,7 +97,7 @@ func missingVMs(f *Facts) *Fault {
 	if TrueSize(inv.Cluster) >= inv.Cluster.Size {
 		return nil
 	}
-	return faultf("the cluster has %d VMs and CKS expects %d, so it refuses to scale; a CloudStack admin must correct its size",
+	return faultf("the cluster has %d VMs and CKS expects %d, so it refuses to scale; `cks-autoscaler repair` corrects its size",
 		len(inv.Cluster.VMs), inv.ExpectedVMs())
 }
 

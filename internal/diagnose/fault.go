@@ -42,7 +42,7 @@ type Facts struct {
 	OwnJobSince time.Time
 	// Incoming are VMs that our jobs made and whose Nodes are still expected.
 	Incoming []string
-	// Leaving are the VMs whose removal was accepted, or that a repair is removing.
+	// Leaving are the VMs whose removal was accepted, or that a repair is to remove.
 	Leaving             []string
 	FailedJobs          []FailedJob
 	RemovalBackoffUntil time.Time

@@ -55,7 +55,7 @@ func tooManyReady(inv *inventory.Inventory) *Fault {
 			return &Fault{Node: n.Name, Summary: fmt.Sprintf("Node %s is Ready but unknown to CKS (%s)", n.Name, stranger.Reason)}
 		}
 	}
-	return faultf("the cluster has more workers than its recorded size, as a failed job leaves it; a CloudStack admin must correct the size")
+	return faultf("the cluster has more workers than its recorded size, as a failed job leaves it; `cks-autoscaler repair` corrects the size")
 }
 
 func tooFewReady(f *Facts) *Fault {

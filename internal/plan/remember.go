@@ -61,6 +61,10 @@ func settleRepairs(s *State) {
 	r, inv := &s.Journal.Repairs, s.Inventory
 	for i := range r.Made {
 		made := &r.Made[i]
+		// A spare that has joined and cannot be removed may as well serve.
+		if w := inv.Worker(made.VM); made.Spare && w != nil && w.Node != nil && diagnose.Unremovable(w, s.BackedUp) != "" {
+			made.Spare = false
+		}
 		made.Joined = made.Joined || !made.Spare && inv.NodeOf(made.VM) != nil
 	}
 	r.Made = slices.DeleteFunc(r.Made, func(m journal.Made) bool { return m.Joined && m.AdoptedAt.IsZero() })

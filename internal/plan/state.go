@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -142,6 +143,14 @@ func (s *State) Facts() *diagnose.Facts {
 	}
 	if run := s.Journal.Run; run != nil {
 		f.Leaving = append(f.Leaving, run.Victims...)
+		if run.Kind == kindOf(heal.BuySpares) {
+			f.Leaving = append(f.Leaving, run.Added...)
+		}
+	}
+	for _, made := range s.Journal.Repairs.Made {
+		if made.Spare {
+			f.Leaving = append(f.Leaving, made.VM)
+		}
 	}
 	for _, o := range s.Journal.Outcomes {
 		if o.Error != "" {

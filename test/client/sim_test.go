@@ -95,7 +95,7 @@ func TestEveryReleasesClusterIsReadAsItIs(t *testing.T) {
 		for _, vm := range s.cluster.VMs() {
 			o := vm.Offering
 			want[vm.ID] = member{vm.Name, "Running", vm.Role == sim.External, vm.Role == sim.Etcd, cloudstack.Machine{
-				ID: vm.ID, OfferingID: o.ID, CPUs: o.CPUs, MemoryMiB: o.MemoryMB, GPUs: o.GPUs,
+				ID: vm.ID, OfferingID: o.ID, TemplateID: s.cloud.TemplateID(), CPUs: o.CPUs, MemoryMiB: o.MemoryMB, GPUs: o.GPUs,
 			}}
 			ids = append(ids, vm.ID)
 		}

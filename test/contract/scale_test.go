@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
@@ -32,6 +33,7 @@ func TestJobsAddAndRemoveExactlyOneWorker(t *testing.T) {
 		cluster := s.list(t)
 		r := &trial{subject: s, before: cluster, sizes: s.machines(t, cluster)}
 		r.requireIdle(t)
+		r.requireTotals(t)
 		r.choosePin(t)
 		r.anExpiredCallMakesNoJob(t)
 		r.aRefusalArrivesAsAJobWithOurID(t)
@@ -56,6 +58,16 @@ func (r *trial) requireIdle(t *testing.T) {
 		t.Fatalf("nothing was sent: no VM of cluster %s has a worker's name, so a new one could not be told apart", c.Name)
 	case c.Autoscaling:
 		t.Fatalf("nothing was sent: turn autoscaling off on cluster %s, since two jobs at once can wedge it", c.Name)
+	}
+}
+
+// requireTotals takes the default offering for the smallest that CKS allows, as no listing gives its size.
+func (r *trial) requireTotals(t *testing.T) {
+	c, worker := r.before, r.sizes[named(r.before, workerName)[0].ID]
+	grown := c
+	grown.Size, grown.CPUs, grown.MemoryMiB = c.Size+1, c.CPUs-c.Size*worker.CPUs+2*(c.Size+1), c.MemoryMiB-c.Size*worker.MemoryMiB+2048*(c.Size+1)
+	if worker.OfferingID != c.OfferingID && (diagnose.LeastSize(c, worker) > grown.Size || diagnose.LeastSize(grown, worker) > c.Size) {
+		t.Fatalf("nothing was sent: the workers of cluster %s may be larger than its default offering, so that two jobs could wedge it", c.Name)
 	}
 }
 

@@ -93,7 +93,7 @@ func simulate(t *testing.T, server sim.Config) (*sim.Cloud, *sim.Cluster) {
 	spec := sim.ClusterSpec{Name: "Prod-node-EU", Workers: 2, ControlNodes: 3}
 	if cloud.Config().Version >= "4.21" {
 		spec.EtcdNodes, spec.ExternalNodes, spec.Network = 1, 1, sim.VPCTier
-		spec.ControlOffering, spec.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 8}
+		spec.ControlOffering, spec.WorkerOffering = sim.Offering{CPUs: 4}, sim.Offering{CPUs: 3}
 	}
 	return cloud, must(cloud.AddCluster(spec))(t)
 }

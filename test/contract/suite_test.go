@@ -111,6 +111,7 @@ func testStopsBeforeOrderingAVMWhereItIsUnsafe(t *testing.T) {
 		"customjobid is ignored": {oldnew: []string{`response":{"jobid":"`, `response":{"jobid":"0`}, want: "ignored customjobid"},
 		"other words for 431":    {oldnew: []string{"entity does not exist", "no such thing"}, want: "an unknown job must be read as not_found"},
 		"other words for a size": {oldnew: []string{"can not exceed", "is"}, want: "impossible size must fail"},
+		"larger workers":         {oldnew: []string{`"cpunumber":3`, `"cpunumber":16`}, want: "larger than its default offering"},
 		"other worker names":     {oldnew: []string{"-node-", "-vm-"}, want: "has a worker's name"},
 		"other control names":    {oldnew: []string{"-control-", "-cp-"}, want: "neither a worker nor a control node"},
 	} {

@@ -22,7 +22,7 @@ func TestFailedJobPutsTheAutoscalerIntoBackoffWithCloudStacksReason(t *testing.T
 	s.awaitEvent("ScaleJobFailed", reason)
 	s.awaitNoPlaceholders()
 	s.awaitLoops(quietLoops)
-	s.wantJobs("+0 failed")
+	s.wantJobs("+0 failed", "+0 failed")
 	s.wantScaleUps(1)
 	t.Logf("%s: backoff %s after the job failed", s.autoscaler.Name, backoff.Sub(s.Cloud.Jobs()[0].Ended).Round(time.Millisecond))
 }

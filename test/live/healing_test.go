@@ -83,7 +83,13 @@ func TestHealingReplacesADeadWorkerAtTheMinimum(t *testing.T) {
 				`{"spec":{"template":{"spec":{"tolerations":[{"operator":"Exists"}],"nodeSelector":{"kubernetes.io/hostname":"`+dead+`"}}}}}`)
 			k.kubectl("rollout", "status", "deployment", "everywhere")
 			k.guests.Break(dead)
-			s.awaitMove("replace")
+			s.follow("the replacement", func(status provider.Status) bool {
+				// Before 4.21 only a restart ends the Alert that CKS may raise during the reboot.
+				if !sequence.AtLeast(cloud.Release, "4.21") && status.Cluster.State == "Alert" && advisesRepair(status) {
+					t.Skip("the reboot left Alert, and the provider says that it takes `repair`")
+				}
+				return slices.Contains(moves(status), "replace")
+			})
 			s.awaitSound(c.workers)
 			s.awaitWorkers(c.workers, c.workers)
 			// CKS may raise Alert during a reboot, which a project's role neither sends nor could mend.
@@ -134,6 +140,10 @@ func TestHealingTakesOutAVMThatFindsNoHost(t *testing.T) {
 	s.awaitSound(3)
 }
 
+func advisesRepair(status provider.Status) bool {
+	return strings.Contains(strings.Join(status.Healing.Left, ""), "cks-autoscaler repair")
+}
+
 // It is not parallel, so it is over before the other tests go on.
 func TestHealingAfterTheServerIsKilledDuringAGrowth(t *testing.T) {
 	if os.Getenv("CLOUDSTACK_RESTART") == "" {
@@ -151,9 +161,7 @@ func TestHealingAfterTheServerIsKilledDuringAGrowth(t *testing.T) {
 	s.awaitMove("start-cluster")
 	if !sequence.AtLeast(cloud.Release, "4.21") {
 		// A recount that failed would leave an Alert that only a restart of the cluster ends.
-		s.follow("the advice", func(status provider.Status) bool {
-			return strings.Contains(strings.Join(status.Healing.Left, ""), "cks-autoscaler repair")
-		})
+		s.follow("the advice", advisesRepair)
 		c.wantRepaired()
 	}
 	s.awaitSound(3)

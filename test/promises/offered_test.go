@@ -1,6 +1,7 @@
 package promises
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -145,7 +146,7 @@ func wireFields(path string, message protoreflect.MessageDescriptor) (lines []st
 type schema struct {
 	Ref         string `json:"$ref"`
 	Type        typeNames
-	Enum        []string
+	Enum        []json.RawMessage
 	Properties  map[string]schema
 	Definitions map[string]schema
 }
@@ -166,7 +167,10 @@ func chartValues(t *testing.T) (lines []string) {
 		if s.Ref != "" {
 			s = chart.Definitions[filepath.Base(s.Ref)]
 		}
-		for _, allowed := range slices.Concat(s.Type, s.Enum) {
+		for _, value := range s.Enum {
+			s.Type = append(s.Type, strings.Trim(string(value), `"`))
+		}
+		for _, allowed := range s.Type {
 			lines = append(lines, "Values"+path+" "+allowed)
 		}
 		for name, property := range s.Properties {

@@ -153,6 +153,18 @@ func TestTheNodeOfAVMThatRegistersInItsLastSecondsIsDeleted(t *testing.T) {
 	})
 }
 
+func TestASpareThatJoinsUnderANameThatCKSCannotDrainBecomesAWorker(t *testing.T) {
+	opts := healing("all", 2, sim.Config{})
+	opts.Cluster.NodeName = func(vm string) string { return vm + ".cs2cloud.internal" }
+	play(t, opts, func(s *scene) {
+		s.Cluster.ForceSize(1)
+		s.Within(time.Hour, "the last spare", func() bool { return len(s.Cluster.Workers()) == 4 })
+		s.p.Crash()
+		s.Pass(2 * time.Minute)
+		s.awaitSound(time.Hour, 3)
+	})
+}
+
 func TestAVMThatAFailedJobLeftIsAdoptedAndSizeIsRecountedOnceThereIsRoom(t *testing.T) {
 	for name, cloud := range map[string]sim.Config{"a user": {}, "a project with the rules for healing": {Project: true, Allow: healingRules}} {
 		t.Run(name, func(t *testing.T) {

@@ -95,6 +95,9 @@ func (c *Cloud) Update(change func(*Config)) {
 	}
 }
 
+// TemplateID is that of every VM.
+func (c *Cloud) TemplateID() string { return c.templateID }
+
 // ProjectID is the owning project's id, or empty if an account owns the clusters.
 func (c *Cloud) ProjectID() string {
 	if c.Config().Project {
