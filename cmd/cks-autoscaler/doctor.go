@@ -35,7 +35,7 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 			// client-go would log, between the results, the faults that they report.
 			klog.SetLogger(klog.Logger{})
 			opts.Namespace = report.namespace
-			opts.Kube, opts.KubeError = kubeConfig(report.kubeconfig)
+			opts.Kube, opts.KubeError = report.config()
 			cmd.Flags().Visit(func(f *pflag.Flag) {
 				// A URL with a password or a query is refused, and must not be printed.
 				if secret := f.Name == "api-url" && strings.ContainsAny(opts.APIURL, "@?"); !secret && f.Name != "output" {

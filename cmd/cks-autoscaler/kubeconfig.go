@@ -4,16 +4,49 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
 )
 
-// kubeConfig looks where kubectl does: the given file, $KUBECONFIG,
+// kubeFlags are those of every command that reads Kubernetes.
+type kubeFlags struct{ kubeconfig, context, namespace string }
+
+func (f *kubeFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`, in place of kubectl's")
+	flags.StringVar(&f.context, "context", "", "the kubeconfig's context, by `NAME`, in place of the current one")
+	flags.StringVarP(&f.namespace, "namespace", "n", "kube-system", "our `NAMESPACE`")
+}
+
+func (f *kubeFlags) validate() error {
+	if f.namespace == "" {
+		return errors.New("--namespace must not be empty")
+	}
+	return nil
+}
+
+func (f *kubeFlags) connect() (*nodes.Client, error) {
+	config, err := f.config()
+	if err != nil {
+		return nil, err
+	}
+	client, err := nodes.New(config, f.namespace)
+	if err != nil {
+		return nil, fmt.Errorf("using the kubeconfig: %w", err)
+	}
+	return client, nil
+}
+
+// config looks where kubectl does: the given file, $KUBECONFIG,
 // ~/.kube/config, and last the pod's own ServiceAccount.
-func kubeConfig(path string) (*rest.Config, error) {
+func (f *kubeFlags) config() (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = path, nil
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{}).ClientConfig()
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: f.context}).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no kubeconfig was found and this is not a pod; pass --kubeconfig or set KUBECONFIG")
 	}

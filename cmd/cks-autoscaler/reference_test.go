@@ -25,6 +25,7 @@ func readDoc(t *testing.T, name string) string {
 
 func TestTheReferenceListsEachCommandWithExactlyItsFlags(t *testing.T) {
 	reference := readDoc(t, "reference.md")
+	shared, _, _ := strings.Cut(reference, "\n### ")
 	for _, command := range newRootCommand().Commands() {
 		_, section, found := strings.Cut(reference, "\n### "+command.Name()+"\n")
 		section, _, _ = strings.Cut(section, "\n#")
@@ -34,7 +35,14 @@ func TestTheReferenceListsEachCommandWithExactlyItsFlags(t *testing.T) {
 				table.WriteString(line)
 			}
 		}
-		if want := flagRows(command); !found || table.String() != want {
+		// The flags that commands share stand once, above them all.
+		want := flagRows(command)
+		for row := range strings.Lines(shared) {
+			if strings.HasPrefix(row, "| `-") {
+				want = strings.Replace(want, row, "", 1)
+			}
+		}
+		if !found || table.String() != want {
 			t.Errorf("docs/reference.md needs a section %q with these rows:\n%s", command.Name(), want)
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -67,7 +66,7 @@ It exits 0 only if the cluster is sound.`,
 
 func (f *repairFlags) run(cmd *cobra.Command) error {
 	klog.SetLogger(klog.Logger{})
-	config, err := kubeConfig(f.kubeconfig)
+	config, err := f.config()
 	if err != nil {
 		return err
 	}
@@ -114,9 +113,7 @@ func (f *repairFlags) run(cmd *cobra.Command) error {
 	case err != nil:
 		return err
 	case f.json():
-		encoder := json.NewEncoder(terminal.EscapeJSON(cmd.OutOrStdout()))
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		err = writeJSON(cmd.OutOrStdout(), report)
 	case declined:
 		talk.tell("Nothing was changed.")
 	default:

@@ -17,7 +17,6 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
-	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
 )
 
 func newServeCommand() *cobra.Command {
@@ -51,7 +50,7 @@ func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	kube, err := connect(flags.kubeconfig, flags.namespace)
+	kube, err := flags.kube.connect()
 	if err != nil {
 		return err
 	}
@@ -89,18 +88,6 @@ func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
 	parts.Wait()
 	log.Info("stopped")
 	return errors.Join(grpcErr, httpErr)
-}
-
-func connect(kubeconfig, namespace string) (*nodes.Client, error) {
-	config, err := kubeConfig(kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	client, err := nodes.New(config, namespace)
-	if err != nil {
-		return nil, fmt.Errorf("using the kubeconfig: %w", err)
-	}
-	return client, nil
 }
 
 func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {

@@ -15,13 +15,13 @@ import (
 
 type serveFlags struct {
 	source   config.Source
+	kube     kubeFlags
 	provider provider.Config
 	grpc     externalgrpc.Options
 
-	nodes, growPolicy     string
-	kubeconfig, namespace string
-	httpAddress           string
-	logLevel, logFormat   string
+	nodes, growPolicy   string
+	httpAddress         string
+	logLevel, logFormat string
 }
 
 func (f *serveFlags) register(cmd *cobra.Command) {
@@ -33,8 +33,7 @@ func (f *serveFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.source.CAFile, "cloudstack-ca-file", "", "a PEM `FILE` of certificates to trust for CloudStack")
 	flags.StringVar(&f.nodes, "nodes", "", "limits on workers while CKS's autoscaling switch is off, as `MIN:MAX[:CLUSTER-ID]`")
 	flags.StringVar(&f.provider.ClusterID, "cluster-id", "", "the CKS cluster's `UUID`; found from the Nodes if not given")
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`; not needed in a pod")
-	flags.StringVar(&f.namespace, "namespace", "kube-system", "the `NAMESPACE` of the journal and the status")
+	f.kube.register(cmd)
 
 	flags.StringVar(&f.growPolicy, "grow-policy", "safe", "`POLICY` while the count of Ready Nodes is off: safe waits, always grows and risks Alert")
 	flags.IntVar(&f.provider.MaxGrowStep, "max-grow-step", 0, "add at most `N` workers in a job, up to 20; 0 means 8, or 1 while the quota is unknown")
@@ -62,9 +61,7 @@ func (f *serveFlags) resolve() error {
 	if f.source.Path == "" {
 		faults = append(faults, errors.New("--cloud-config is required: the file in Secret kube-system/cloudstack-secret"))
 	}
-	if f.namespace == "" {
-		faults = append(faults, errors.New("--namespace must not be empty"))
-	}
+	faults = append(faults, f.kube.validate())
 	f.provider.GrowAlways = f.growPolicy == "always"
 	if !f.provider.GrowAlways && f.growPolicy != "safe" {
 		faults = append(faults, fmt.Errorf("--grow-policy must be safe or always, not %q", f.growPolicy))

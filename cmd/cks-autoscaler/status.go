@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -18,30 +17,6 @@ import (
 
 const statusTimeout = 10 * time.Second
 
-// reportFlags are those that status, doctor and repair share.
-type reportFlags struct{ kubeconfig, namespace, output string }
-
-func (f *reportFlags) register(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "a kubeconfig `FILE`, in place of kubectl's")
-	flags.StringVarP(&f.namespace, "namespace", "n", "kube-system", "our `NAMESPACE`")
-	flags.StringVarP(&f.output, "output", "o", "text", "`FORMAT`: text or json")
-}
-
-func (f *reportFlags) json() bool { return f.output == "json" }
-
-func (f *reportFlags) validate() error {
-	var faults []error
-	if f.output != "text" && !f.json() {
-		faults = append(faults, fmt.Errorf("--output must be text or json, not %q", f.output))
-	}
-	if f.namespace == "" {
-		faults = append(faults, errors.New("--namespace must not be empty"))
-	}
-	return errors.Join(faults...)
-}
-
 func newStatusCommand() *cobra.Command {
 	var (
 		report reportFlags
@@ -55,7 +30,7 @@ func newStatusCommand() *cobra.Command {
 			if err := report.validate(); err != nil {
 				return usageError{err}
 			}
-			config, err := kubeConfig(report.kubeconfig)
+			config, err := report.config()
 			if err != nil {
 				return err
 			}
