@@ -44,6 +44,9 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/internal/history
+            - github.com/cks-autoscaler/cks-autoscaler/internal/policy
+            - github.com/cks-autoscaler/cks-autoscaler/internal/names
             - github.com/google/uuid
             - golang.org/x/sync/errgroup
             - github.com/cks-autoscaler/cks-autoscaler/internal/heal
@@ -59,20 +62,27 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/internal/policy
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/plan
             - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
             - github.com/cks-autoscaler/cks-autoscaler/internal/journal
             - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
         heal:
-          files: ["${base-path}/internal/heal/**", "!$test"]
+          files: ["${base-path}/internal/{heal,history}/**", "!$test"]
           list-mode: strict
           allow: [$gostd]
+        policy:
+          files: ["${base-path}/internal/policy/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/robfig/cron/v3, go.yaml.in/yaml/v3]
         plan:
           files: ["${base-path}/internal/plan/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/internal/history
+            - github.com/cks-autoscaler/cks-autoscaler/internal/policy
             - github.com/google/uuid
             - github.com/cks-autoscaler/cks-autoscaler/internal/heal
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
@@ -104,7 +114,7 @@ linters:
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
         pure:
-          files: ["${base-path}/internal/{view,plan,heal,diagnose,journal,inventory,names,phrase}/**", "!$test"]
+          files: ["${base-path}/internal/{view,plan,policy,history,heal,diagnose,journal,inventory,names,phrase}/**", "!$test"]
           deny:
             - {pkg: context, desc: this package does no I/O}
             - {pkg: log, desc: this package does no I/O}
@@ -119,6 +129,8 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/internal/history
+            - github.com/cks-autoscaler/cks-autoscaler/internal/journal
             - k8s.io/
             - github.com/cks-autoscaler/cks-autoscaler/provider$
             - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
@@ -182,7 +194,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(view|plan|heal|diagnose|journal|inventory)/
+        path-except: ^internal/(view|plan|policy|history|heal|diagnose|journal|inventory)/
       # These methods implement interfaces that are documented where they are declared.
       - linters: [revive]
         text: "exported method .* should have comment"

@@ -49,9 +49,9 @@ render() {
     sed -e 1d -e '/^# Source: /d' -e '/^$/d' >>"$file"
 }
 
-# render_role FILE TEMPLATE: no role depends on the version of the autoscaler.
+# render_role FILE TEMPLATE: these are the same for every KUBE_VERSION.
 render_role() {
-  render "rbac/$1" --show-only "templates/$2" --set provider.replaceDeadWorkers=true,provider.heal=all,clusterAutoscaler.tag=any
+  render "rbac/$1" --show-only "templates/$2" --kube-version 1.34 --set provider.replaceDeadWorkers=true,provider.heal=all,clusterAutoscaler.tag=any
 }
 
 render deploy/manifests/cks-autoscaler.yaml "$@"
@@ -62,6 +62,9 @@ render_role serviceaccount.yaml serviceaccount.yaml
 render_role cluster-autoscaler.yaml rbac-cluster-autoscaler.yaml
 render_role provider.yaml rbac-provider.yaml
 render_role healing.yaml rbac-healing.yaml
+render_role headroom.yaml rbac-headroom.yaml
+render_role optional/headroom-guard.yaml headroom-guard.yaml
+render_role optional/capacity-buffers.yaml rbac-capacity-buffers.yaml
 render_role optional/heal-all.yaml rbac-heal-all.yaml
 render_role optional/replace-dead-workers.yaml rbac-replace-dead-workers.yaml
 

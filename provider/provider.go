@@ -21,8 +21,9 @@ type Provider struct {
 	controller *controller.Controller
 }
 
-// New returns a provider that does nothing until Run is called. It heals only if
-// given the methods that cloudstack.Client and nodes.Client have for that.
+// New returns a provider that does nothing until Run is called. It heals, follows
+// a policy and keeps a history only if given the methods that cloudstack.Client
+// and nodes.Client have for that.
 func New(cfg Config, cloud Cloud, kube Kubernetes, observer Observer, log *slog.Logger) (*Provider, error) {
 	if err := cfg.Validate(); err != nil {
 		return nil, err
@@ -40,7 +41,7 @@ func (p *Provider) Run(ctx context.Context) { p.controller.Run(ctx) }
 // Kubernetes does not stop them, so it restarts nothing.
 func (p *Provider) Alive() error { return p.controller.Alive() }
 
-// Ready fails until the listing, the Nodes and the journal have all arrived.
+// Ready fails until the listing, the Nodes, the journal and the policy have all arrived.
 func (p *Provider) Ready() error { return p.controller.View().Missing() }
 
 // Status gives an account of the group as it is now.

@@ -72,6 +72,9 @@ type (
 // ErrConflict means that someone else wrote the journal first.
 var ErrConflict = controller.ErrConflict
 
+// ErrForbidden means that the provider's role in Kubernetes does not allow a call.
+var ErrForbidden = controller.ErrForbidden
+
 // The status.
 type (
 	// Status is the provider's account of the node group. Its JSON form is the
@@ -83,6 +86,8 @@ type (
 	Limits = plan.Limits
 	// LimitsSource says where the limits come from.
 	LimitsSource = plan.LimitsSource
+	// PolicyStatus is the policy in force, and what comes of it.
+	PolicyStatus = view.PolicyStatus
 	// WorkerStatus is one worker VM and its Node, if it has one.
 	WorkerStatus = view.WorkerStatus
 	// WorkerState sums up a worker.
@@ -109,9 +114,10 @@ type (
 
 // The sources of limits, in order of precedence.
 const (
-	LimitsFromCKS  = plan.LimitsFromCKS
-	LimitsFromFlag = plan.LimitsFromFlag
-	LimitsNone     = plan.LimitsNone
+	LimitsFromCKS    = plan.LimitsFromCKS
+	LimitsFromPolicy = plan.LimitsFromPolicy
+	LimitsFromFlag   = plan.LimitsFromFlag
+	LimitsNone       = plan.LimitsNone
 )
 
 // The states of a worker.
@@ -128,6 +134,9 @@ const (
 	JobGrow   = journal.Grow
 	JobRemove = journal.Remove
 )
+
+// FailureCodes lists every code of a Failure, so that metrics can begin at zero.
+func FailureCodes() []string { return plan.FailureCodes() }
 
 // RepairMoves lists every move of a repair, so that metrics can begin at zero.
 func RepairMoves() []JobKind { return plan.RepairKinds() }

@@ -37,6 +37,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # The history names the pods on which cluster-autoscaler recorded a scale-up.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -61,7 +65,7 @@ metadata:
   labels:
     app.kubernetes.io/name: cks-autoscaler
 rules:
-  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  # Creates its own ConfigMaps. Kubernetes cannot narrow a create by name.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
@@ -70,10 +74,15 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-journal]
     verbs: [get, list, watch, update]
-  # Publishes its status, which `cks-autoscaler status` reads back inside the pod.
+  # Follows the policy.
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cks-autoscaler-status]
+    resourceNames: [cks-autoscaler-policy]
+    verbs: [get, list, watch]
+  # Keeps its status, its history and the last good policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status, cks-autoscaler-history, cks-autoscaler-policy-accepted]
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

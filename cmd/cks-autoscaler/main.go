@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newServeCommand(), newDoctorCommand(), newRepairCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newPolicyCommand(), newHistoryCommand(), newPauseCommand(), newResumeCommand(), newSleepCommand())
 	return root
 }
 

@@ -54,6 +54,7 @@ func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	flags.provider.Version = currentVersion()
 	group, err := provider.New(flags.provider, cloud, kube, metrics, log)
 	if err != nil {
 		return err

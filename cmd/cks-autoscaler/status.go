@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
@@ -34,9 +36,17 @@ func newStatusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var last provider.Status
 			view := status.View{
-				Read: func(ctx context.Context) (provider.Status, error) { return readStatus(ctx, config, report.namespace) },
-				Out:  cmd.OutOrStdout(), Errors: cmd.ErrOrStderr(), Screen: terminal.Detect(cmd.OutOrStdout()), JSON: report.json(),
+				Read: func(ctx context.Context) (provider.Status, error) {
+					s, err := readStatus(ctx, config, report.namespace)
+					if s.Versions.Autoscaler = last.Versions.Autoscaler; err == nil && s.UpdatedAt.Sub(last.UpdatedAt) > time.Minute {
+						s.Versions.Autoscaler = autoscalerVersion(ctx, config, report.namespace)
+						last = s
+					}
+					return s, err
+				},
+				Out: cmd.OutOrStdout(), Errors: cmd.ErrOrStderr(), Screen: terminal.Detect(cmd.OutOrStdout()), JSON: report.json(),
 			}
 			if watch {
 				return view.Watch(cmd.Context())
@@ -57,4 +67,30 @@ func readStatus(ctx context.Context, config *rest.Config, namespace string) (pro
 		return s, fmt.Errorf("no provider has reported in namespace %s; pass --namespace, or run `cks-autoscaler doctor`", namespace)
 	}
 	return s, err
+}
+
+// autoscalerVersion is empty if it cannot be read, which is no reason to withhold the status.
+func autoscalerVersion(ctx context.Context, config *rest.Config, namespace string) string {
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	kube, err := nodes.NewOperator(config, namespace)
+	if err != nil {
+		return ""
+	}
+	version, _ := kube.AutoscalerVersion(ctx)
+	return version
+}
+
+// awaitStatus returns the status once it shows that the provider has taken up what was just stored.
+func awaitStatus(ctx context.Context, config *rest.Config, namespace, what string, shows func(provider.Status) bool) (s provider.Status, err error) {
+	err = wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 2*statusTimeout, true, func(ctx context.Context) (bool, error) {
+		if s, err = readStatus(ctx, config, namespace); err == nil && status.Stale(s, time.Now()) {
+			err = errors.New("it is not running")
+		}
+		return shows(s), err
+	})
+	if err != nil {
+		return s, fmt.Errorf("%s is stored, but the provider has not taken it up: %w; run `cks-autoscaler doctor`", what, err)
+	}
+	return s, nil
 }

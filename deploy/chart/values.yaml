@@ -10,6 +10,10 @@ imagePullSecrets: []
 minSize: null
 maxSize: null
 
+# Limits, headroom and schedules that change with no restart; see docs/operating.md.
+# Leave it empty to set them with `cks-autoscaler policy -f`.
+policy: {}
+
 cloudstack:
   # The Secret in kube-system, and its key, that hold the cloud-config.
   secretName: cloudstack-secret
@@ -26,6 +30,8 @@ provider:
   heal: own
   # Also grants the right to delete pods.
   replaceDeadWorkers: false
+  # Grants the right to keep the pods that hold a policy's headroom.
+  headroom: true
   # More flags of `cks-autoscaler serve`, as in {max-grow-step: 1}.
   extraArgs: {}
   extraEnv: []
@@ -49,6 +55,8 @@ clusterAutoscaler:
     limits:
       memory: 1Gi
 
+podAnnotations: {}
+podLabels: {}
 priorityClassName: system-cluster-critical
 nodeSelector: {}
 tolerations:

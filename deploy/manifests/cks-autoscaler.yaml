@@ -1,4 +1,16 @@
 # Rendered from deploy/chart by deploy/render.sh. Do not edit.
+# For the pods that hold a policy's headroom. Any ordinary pod displaces them,
+# and cluster-autoscaler buys no worker for a priority below this one.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: cks-autoscaler-headroom
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+value: -10
+preemptionPolicy: Never
+description: Holds spare workers for cks-autoscaler.
+---
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -17,6 +29,36 @@ metadata:
 data:
   externalgrpc.yaml: |
     address: 127.0.0.1:8086
+---
+# For cluster-autoscaler 1.34 and later, once its two --capacity-buffer flags are
+# on and upstream's CapacityBuffer resource is installed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cks-autoscaler-capacity-buffers
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers/status]
+    verbs: [update]
+  # Each buffer's pod is described by a PodTemplate, which it makes for a workload.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [get, list, watch, create, update]
+  # A buffer may be a share of a workload, within its namespace's quota.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
 ---
 # What the stock cluster-autoscaler needs, 1.28 to 1.37. From 1.33 one missing
 # list or watch hangs it at start-up while its health check still passes.
@@ -124,6 +166,25 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # The history names the pods on which cluster-autoscaler recorded a scale-up.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cks-autoscaler-capacity-buffers
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cks-autoscaler-capacity-buffers
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -200,12 +261,34 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
+  name: cks-autoscaler-headroom
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  # Kubernetes cannot narrow a create by name, but admission can: see optional/headroom-guard.yaml.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [create]
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [cks-autoscaler-headroom]
+    verbs: [get, update, delete]
+  # The provider's own Deployment owns that one, and gives it its image.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [cks-autoscaler, cks-autoscaler-provider, cluster-autoscaler]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
   name: cks-autoscaler-provider
   namespace: kube-system
   labels:
     app.kubernetes.io/name: cks-autoscaler
 rules:
-  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  # Creates its own ConfigMaps. Kubernetes cannot narrow a create by name.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
@@ -214,10 +297,15 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-journal]
     verbs: [get, list, watch, update]
-  # Publishes its status, which `cks-autoscaler status` reads back inside the pod.
+  # Follows the policy.
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cks-autoscaler-status]
+    resourceNames: [cks-autoscaler-policy]
+    verbs: [get, list, watch]
+  # Keeps its status, its history and the last good policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status, cks-autoscaler-history, cks-autoscaler-policy-accepted]
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -231,6 +319,22 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: cks-autoscaler
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: cks-autoscaler-headroom
+  namespace: kube-system
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: cks-autoscaler-headroom
 subjects:
   - kind: ServiceAccount
     name: cks-autoscaler
@@ -383,3 +487,48 @@ spec:
         - name: externalgrpc
           configMap:
             name: cks-autoscaler-externalgrpc
+---
+# Needs Kubernetes 1.30. Whoever may write a Deployment in kube-system can run a pod
+# with any ServiceAccount there. This leaves the provider only a pod with no rights.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cks-autoscaler-headroom
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [deployments]
+  matchConditions:
+    - name: by-the-provider
+      expression: request.userInfo.username == 'system:serviceaccount:kube-system:cks-autoscaler'
+  variables:
+    - name: pod
+      expression: object.spec.template.spec
+  validations:
+    - message: cks-autoscaler may only write Deployment cks-autoscaler-headroom, with its own label and priority
+      expression: >-
+        object.metadata.name == 'cks-autoscaler-headroom' &&
+        object.spec.template.metadata.labels == {'cks-autoscaler/headroom': 'true'} &&
+        variables.pod.priorityClassName == 'cks-autoscaler-headroom'
+    - message: a headroom pod may have no token, volume, Secret or access to its Node
+      expression: >-
+        variables.pod.automountServiceAccountToken == false &&
+        !has(variables.pod.volumes) && !has(variables.pod.initContainers) &&
+        !has(variables.pod.hostNetwork) && !has(variables.pod.hostPID) && !has(variables.pod.hostIPC) &&
+        variables.pod.containers.all(c, !has(c.env) && !has(c.envFrom) && !has(c.ports) &&
+        c.securityContext.allowPrivilegeEscalation == false && !has(c.securityContext.capabilities.add))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cks-autoscaler-headroom
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+spec:
+  policyName: cks-autoscaler-headroom
+  validationActions: [Deny]

@@ -5,6 +5,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -19,8 +20,8 @@ const (
 	loopDeadAfter = 10 * time.Minute
 )
 
-// Controller runs three loops: one follows the Nodes, one talks to CloudStack,
-// and one writes to Kubernetes.
+// Controller runs four loops: one follows the Nodes, one talks to CloudStack,
+// one writes to Kubernetes, and one writes the history.
 type Controller struct {
 	kube        KubeReader
 	seen        *observations
@@ -32,6 +33,9 @@ type Controller struct {
 	reporter    *reporter
 	// standIns is nil if the ports cannot heal.
 	standIns *standIns
+	// These are nil if the ports lack what they need.
+	policy   *policyKeeper
+	headroom *headroomKeeper
 
 	cloudTick, kubeTick moment
 }
@@ -74,6 +78,14 @@ func New(cfg plan.Config, ports Ports) *Controller {
 		c.standIns = &standIns{nodes: ports.Writers.StandIns, kube: examiner.kube, seen: seen, store: store, log: log, tried: attempts{}}
 		c.executor.writer.actor, c.executor.writer.standIns = ports.Writers.Actor, c.standIns
 	}
+	if source, readable := ports.Kube.(PolicyReader); readable && ports.Writers.Policy != nil {
+		c.policy = &policyKeeper{source: source, writer: ports.Writers.Policy, seen: seen, reporter: report, log: log}
+		c.headroom = &headroomKeeper{writer: ports.Writers.Policy, seen: seen, log: log}
+		seen.change(func(o *plan.Observed) { o.PolicyAwaited = errors.New("it has not been read yet") })
+	}
+	if pods, readable := ports.Kube.(CauseReader); readable && ports.Writers.History != nil {
+		store.history = &historyKeeper{store: ports.Writers.History, pods: pods, seen: seen, log: log}
+	}
 	c.cloudTick.set(now)
 	c.kubeTick.set(now)
 	return c
@@ -86,6 +98,9 @@ func (c *Controller) Run(ctx context.Context) {
 	loops.Go(func() { repeat(ctx, c.kube.Changed(), c.followNodes) })
 	loops.Go(func() { repeat(ctx, c.seen.wakeCloud, c.talkToCloud) })
 	loops.Go(func() { repeat(ctx, c.seen.wakeKube, c.writeToKube) })
+	if c.store.history != nil {
+		loops.Go(func() { repeat(ctx, nil, c.writeHistory) })
+	}
 	loops.Wait()
 }
 
@@ -124,6 +139,9 @@ func (c *Controller) talkToCloud(ctx context.Context) time.Duration {
 func (c *Controller) writeToKube(ctx context.Context) time.Duration {
 	c.kubeTick.set(time.Now())
 	c.store.follow(ctx)
+	if c.policy != nil && c.View().Attendance.ID == "" {
+		c.policy.follow(ctx)
+	}
 	v := c.View()
 	if v.Ready && c.standIns != nil {
 		c.standIns.readRights(ctx, v)
@@ -136,8 +154,20 @@ func (c *Controller) writeToKube(ctx context.Context) time.Duration {
 		if s := c.marker.mark(ctx, v); s != nil && c.standIns != nil {
 			c.standIns.mark(ctx, s)
 		}
+		if c.headroom != nil {
+			c.headroom.keep(ctx, v)
+		}
 	}
 	return c.reporter.report(ctx)
+}
+
+// writeHistory has a loop of its own, so that it can hold nothing up.
+func (c *Controller) writeHistory(ctx context.Context) time.Duration {
+	// A role that predates the policy lacks the history's rights too.
+	if v := c.View(); v.Ready && v.UnusableJournal() == nil && v.Attendance.ID == "" && !v.PolicyForbidden {
+		c.store.history.write(ctx)
+	}
+	return tick
 }
 
 // View returns the latest view.

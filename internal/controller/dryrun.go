@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/history"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -14,7 +15,10 @@ import (
 type dryRun struct{}
 
 func dryRunWriters() Writers {
-	return Writers{Cloud: dryRun{}, Firewall: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}, Actor: dryRun{}, StandIns: dryRun{}}
+	return Writers{
+		Cloud: dryRun{}, Firewall: dryRun{}, Pods: dryRun{}, Nodes: dryRun{}, Journal: dryRun{}, Actor: dryRun{}, StandIns: dryRun{},
+		Policy: dryRun{}, History: dryRun{},
+	}
 }
 
 var errDryRun = errors.New("not done: this is a dry run")
@@ -38,6 +42,10 @@ func (dryRun) AllowNoPods(context.Context, inventory.Node) error     { return er
 func (dryRun) SetProviderID(context.Context, inventory.Node, string) error { return nil }
 func (dryRun) HandBack(context.Context, inventory.Node, bool) error        { return nil }
 func (dryRun) Keep(context.Context, inventory.Node, string) error          { return nil }
+
+func (dryRun) AcceptPolicy(context.Context, string) error                      { return nil }
+func (dryRun) SetHeadroom(context.Context, int, []inventory.Node) (int, error) { return 0, nil }
+func (dryRun) UpdateHistory(context.Context, func(*history.History)) error     { return nil }
 
 func (dryRun) JournalVersion() string                              { return "" }
 func (dryRun) ReadJournal(context.Context) (journal.Record, error) { return journal.Record{}, nil }

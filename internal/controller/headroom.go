@@ -1,141 +1,47 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
-	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
-// ReadHeadroom asks CloudStack for a cluster's headroom. With an error it still
-// returns what is known.
-func ReadHeadroom(ctx context.Context, cloud CloudReader, c cloudstack.Cluster) (diagnose.Headroom, error) {
-	// The VMs' names are enough to pick a worker to measure.
-	r, err := readHeadroom(ctx, cloud, inventory.New(c, nil))
-	return r.Headroom, err
+// headroomInterval is how soon the pods follow a change of the workers' size or
+// DaemonSets, and how soon the status shows that one was displaced.
+const headroomInterval = 15 * time.Second
+
+// headroomKeeper keeps as many low-priority pods as the policy asks for, each
+// the size of a worker. cluster-autoscaler does the rest.
+type headroomKeeper struct {
+	writer PolicyWriter
+	seen   *observations
+	log    *logger
+
+	wanted int
+	// cleared says that none is wanted and none is left, so that no call is needed.
+	cleared bool
+	nextAt  time.Time
 }
 
-// room is a headroom, and what it was worked out from.
-type room struct {
-	diagnose.Headroom
-	quota    cloudstack.Quota
-	machines machines
-	diskGiB  int
-}
-
-func readHeadroom(ctx context.Context, cloud CloudReader, inv *inventory.Inventory) (room, error) {
-	var (
-		own    cloudstack.Quota
-		tagged map[string]cloudstack.Quota
-		reads  errgroup.Group
-	)
-	tagReader, seesTags := cloud.(TagReader)
-	reads.Go(func() (err error) {
-		if seesTags {
-			own, tagged, err = tagReader.Quotas(ctx, inv.Cluster)
-		} else {
-			own, err = cloud.Quota(ctx, inv.Cluster)
-		}
-		return err
-	})
-	m := readMachines(ctx, cloud, inv)
-	quotaErr := reads.Wait()
-
-	var (
-		tags    cloudstack.Tags
-		tagsErr error
-	)
-	needsTags, measured := diagnose.NeedsTags(own, tagged), m.worker.OfferingID != ""
-	if needsTags && measured {
-		tags, tagsErr = tagReader.Tags(ctx, inv.Cluster, m.worker)
+func (k *headroomKeeper) keep(ctx context.Context, v *view.View) {
+	if v.PolicyForbidden || v.Policy.Headroom == k.wanted && (k.cleared || time.Now().Before(k.nextAt)) {
+		return
 	}
-	quota := diagnose.WithTags(own, tagged, tags)
-	disk, diskErr := readRootDisk(ctx, cloud, inv, quota)
-
-	headroom := diagnose.HeadroomIn(inv.Cluster, quota, m.worker, disk)
-	if untagged := diagnose.HeadroomIn(inv.Cluster, own, m.worker, disk); untagged.Resource != headroom.Resource || untagged.Workers != headroom.Workers {
-		headroom.Resource += " with the workers' tags"
+	k.wanted, k.nextAt = v.Policy.Headroom, time.Now().Add(headroomInterval)
+	ready, err := k.writer.SetHeadroom(ctx, k.wanted, inventory.Serving(v.Inventory))
+	if k.wanted == 0 && errors.Is(err, ErrForbidden) {
+		err = nil
 	}
-	if needsTags && (!measured || tagsErr != nil) {
-		headroom.MostPerJob = 1
-		if least := diagnose.HeadroomIn(inv.Cluster, diagnose.WithEveryTag(own, tagged), m.worker, disk); len(least.Unknown) == 0 {
-			headroom.MostPerJob = max(least.Workers, 1)
-		}
+	fault := ""
+	if k.cleared = k.wanted == 0 && err == nil; err != nil {
+		fault = err.Error()
+		k.log.retrying(ctx, "cannot keep the headroom", err)
 	}
-	headroom.Denied = isDenial(quotaErr) || quota.VMs.Known && isDenial(cmp.Or(m.err, diskErr))
-	return room{headroom, quota, m, disk}, errors.Join(quotaErr, m.err, tagsErr, diskErr)
-}
-
-// readRootDisk makes a call only if the listing hides the size and the quota turns on it.
-func readRootDisk(ctx context.Context, cloud CloudReader, inv *inventory.Inventory, quota cloudstack.Quota) (int, error) {
-	disk, sample := inv.RootDiskGiB(), inv.SampleWorker()
-	if disk > 0 || sample == nil || !quota.StorageGiB.Known || quota.StorageGiB.Unlimited {
-		return disk, nil
+	if ready != v.HeadroomReady || fault != v.HeadroomFault {
+		k.seen.change(func(o *plan.Observed) { o.HeadroomReady, o.HeadroomFault = ready, fault })
 	}
-	return cloud.RootDiskGiB(ctx, inv.Cluster, sample.VM.ID)
-}
-
-// readRoom is the headroom for a job that is about to be sent.
-func (rd reader) readRoom(ctx context.Context, v *view.View) (diagnose.Headroom, machines) {
-	r, err := readHeadroom(ctx, rd.cloud, v.Inventory)
-	if len(r.Unknown) > 0 {
-		rd.log.Info("the quota is not fully known", "unknown", r.Unknown, "growStep", plan.GrowStep(v.Config, r.Headroom), "error", err)
-	}
-	r.Contested = rd.siblings.contested(ctx, v.Inventory.Cluster, r)
-	return r.Headroom, r.machines
-}
-
-func isDenial(err error) bool {
-	kind := cloudstack.KindOf(err)
-	return kind == cloudstack.Role || kind == cloudstack.Permission
-}
-
-// machines are the offerings that the cluster's VMs really have. The cluster's
-// own offering fields can disagree with them.
-type machines struct {
-	worker   cloudstack.Machine
-	controls []cloudstack.Machine
-	// backedUp are those of the workers asked about that have a backup offering.
-	backedUp []string
-	err      error
-}
-
-func readMachines(ctx context.Context, cloud CloudReader, inv *inventory.Inventory, workers ...string) machines {
-	ids := slices.Clone(workers)
-	for _, vm := range inv.Controls {
-		ids = append(ids, vm.ID)
-	}
-	sample := inv.SampleWorker()
-	if sample != nil {
-		ids = append(ids, sample.VM.ID)
-	}
-	if len(ids) == 0 {
-		return machines{}
-	}
-	list, err := cloud.Machines(ctx, inv.Cluster, slices.Compact(slices.Sorted(slices.Values(ids))))
-	if err == nil && len(list) == 0 && len(workers) > 0 {
-		// The control nodes at least are there, so this does not show that no worker has a backup.
-		err = errors.New("CloudStack lists none of the cluster's VMs")
-	}
-	m := machines{err: err}
-	for _, machine := range list {
-		asked := slices.Contains(workers, machine.ID)
-		if asked && machine.BackedUp {
-			m.backedUp = append(m.backedUp, machine.ID)
-		}
-		if sample != nil && machine.ID == sample.VM.ID {
-			m.worker = machine
-		} else if !asked {
-			m.controls = append(m.controls, machine)
-		}
-	}
-	return m
 }

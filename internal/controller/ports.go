@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/history"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
@@ -115,6 +116,31 @@ type RepairObserver interface {
 	RepairEnded(journal.Mended)
 }
 
+// PolicyReader is a KubeReader's optional way to follow a policy.
+type PolicyReader interface {
+	Policy() (string, error)
+	AcceptedPolicy(ctx context.Context) (string, error)
+}
+
+// PolicyWriter keeps what follows from a policy.
+type PolicyWriter interface {
+	AcceptPolicy(ctx context.Context, text string) error
+	SetHeadroom(ctx context.Context, n int, workers []inventory.Node) (ready int, err error)
+}
+
+// CauseReader is a KubeReader's optional way to name the pods that a growth is for.
+type CauseReader interface {
+	TriggeringPods(ctx context.Context, groupID string, from, to time.Time) ([]string, error)
+}
+
+// HistoryStore keeps the history.
+type HistoryStore interface {
+	UpdateHistory(ctx context.Context, change func(*history.History)) error
+}
+
+// ErrForbidden means that the provider's role does not allow a call.
+var ErrForbidden = errors.New("the provider's role lacks a right")
+
 // JournalStore keeps the journal.
 type JournalStore interface {
 	JournalVersion() string
@@ -129,6 +155,11 @@ var ErrConflict = errors.New("the journal was changed by someone else")
 type Reporter interface {
 	Record(plan.Event)
 	PublishStatus(ctx context.Context, s view.Status) error
+}
+
+// FailureObserver is an Observer's optional way to be told of workers that will not be added.
+type FailureObserver interface {
+	GrowthFailed(code string, workers int)
 }
 
 // Observer is told what cannot be read from a status afterwards.
@@ -148,6 +179,9 @@ type Writers struct {
 	// Without these two, nothing is healed.
 	Actor    Actor
 	StandIns StandInWriter
+	// Without these, no policy is followed and no history kept.
+	Policy  PolicyWriter
+	History HistoryStore
 }
 
 // Ports is the world outside.
@@ -176,5 +210,7 @@ func Join(cloud interface {
 	writers.Firewall, _ = cloud.(FirewallWriter)
 	writers.Actor, _ = cloud.(Actor)
 	writers.StandIns, _ = kube.(StandInWriter)
+	writers.Policy, _ = kube.(PolicyWriter)
+	writers.History, _ = kube.(HistoryStore)
 	return Ports{Cloud: cloud, Kube: kube, Reporter: kube, Writers: writers}
 }

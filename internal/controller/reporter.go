@@ -63,6 +63,11 @@ func (r *reporter) announce(news plan.News) {
 	if observer, counts := r.observer.(RepairObserver); counts && news.Mended != nil {
 		observer.RepairEnded(*news.Mended)
 	}
+	if observer, counts := r.observer.(FailureObserver); counts {
+		for _, failed := range news.Failed {
+			observer.GrowthFailed(failed.Code, failed.Workers)
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.arrivals = append(r.arrivals, news.Arrivals...)

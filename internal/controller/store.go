@@ -21,7 +21,9 @@ type store struct {
 	backend  JournalStore
 	seen     *observations
 	reporter *reporter
-	log      *logger
+	// history is nil if no history is kept.
+	history *historyKeeper
+	log     *logger
 	// turn queues the writers, so that parallel deletions do not spend their
 	// deadline on conflicts with each other.
 	turn chan struct{}
@@ -82,6 +84,7 @@ func (st *store) commit(ctx context.Context, change func(*plan.State) error) (*p
 		if s.UnusableJournal() != nil {
 			return nil, fmt.Errorf("%w: %s", plan.ErrRefused, diagnose.Check(diagnose.Journal, s.Facts()).Reason())
 		}
+		before := s.Journal.Run
 		if err := change(s); err != nil {
 			return nil, err
 		}
@@ -89,6 +92,9 @@ func (st *store) commit(ctx context.Context, change func(*plan.State) error) (*p
 		err := st.write(ctx, s, probing)
 		if err == nil {
 			st.reporter.announce(s.News)
+			if st.history != nil && before != s.Journal.Run {
+				st.history.note(s, before, s.Journal.Run)
+			}
 			return s, nil
 		}
 		if errors.Is(err, ErrConflict) {

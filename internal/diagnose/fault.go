@@ -55,7 +55,16 @@ type Facts struct {
 	// Leased says that someone else's `repair` is at work.
 	Leased bool
 
-	Paused, DryRun, NoLimits       bool
+	// Paused holds all work, and RemovalPaused only that. PauseUntil may be zero.
+	Paused, RemovalPaused bool
+	PauseReason           string
+	PauseUntil            time.Time
+	// Maximum is the most workers allowed, or zero for an onlooker.
+	Maximum int
+	// PolicyFault is why the stored policy is not in force; HeadroomFault, why its headroom is not kept.
+	PolicyFault, HeadroomFault string
+
+	DryRun, NoLimits               bool
 	GrowAlways, ReplaceDeadWorkers bool
 	StaleAfter, JobTimeout         time.Duration
 }

@@ -6,6 +6,7 @@ import "slices"
 const (
 	Journal        Kind = "journal"
 	Paused         Kind = "paused"
+	RemovalPaused  Kind = "removal-paused"
 	DryRun         Kind = "dry-run"
 	Repair         Kind = "repair"
 	StandIn        Kind = "stand-in"
@@ -54,6 +55,7 @@ type GateRule struct {
 var gates = slices.Concat([]GateRule{
 	{Kind: Journal, detect: badJournal, holdsNarrowing: true, Manual: "The journal is unusable"},
 	{Kind: Paused, detect: paused, Benign: true},
+	{Kind: RemovalPaused, detect: removalPaused, Benign: true, lets: []Work{Growth, Healing}},
 	{Kind: Repair, detect: leased, Benign: true, holdsNarrowing: true},
 	{Kind: DryRun, detect: dryRun, holdsNarrowing: true, Benign: true, lets: []Work{Growth}},
 	{Kind: NoLimits, detect: noLimits, lets: []Work{Healing}},

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
@@ -21,6 +22,9 @@ const (
 	reasonUnclear  = "UnclearRole"
 	reasonExternal = "ExternalNodes"
 	reasonSilent   = "AutoscalerSilent"
+	reasonAbove    = "AboveMaximum"
+	reasonPolicy   = "PolicyRefused"
+	reasonHeadroom = "HeadroomFailed"
 )
 
 const silentAfter = 5 * time.Minute
@@ -38,6 +42,9 @@ var notices = []struct {
 	{kind: reasonUnclear, detect: unclearRoles, warning: true, ofListing: true},
 	{kind: reasonExternal, detect: externalNodes, ofListing: true},
 	{kind: reasonSilent, detect: silentAutoscaler, warning: true},
+	{kind: reasonAbove, detect: aboveMaximum, warning: true},
+	{kind: reasonPolicy, detect: refusedPolicy, warning: true},
+	{kind: reasonHeadroom, detect: failedHeadroom, warning: true},
 }
 
 // Notices returns the faults that hold no work.
@@ -97,4 +104,38 @@ func silentAutoscaler(f *Facts) *Fault {
 		return nil
 	}
 	return faultf("cluster-autoscaler has not called for over %s; it may be down, or another autoscaler may hold the lease cluster-autoscaler", silentAfter)
+}
+
+// aboveMaximum leaves out the workers that are leaving, and a repair's passing excess.
+func aboveMaximum(f *Facts) *Fault {
+	staying := 0
+	for _, w := range f.Inventory.Workers {
+		if w.Node != nil && w.Node.Ready && !slices.Contains(f.Leaving, w.VM.ID) {
+			staying++
+		}
+	}
+	if f.NoLimits || f.Maximum == 0 || staying <= f.Maximum {
+		return nil
+	}
+	return faultf("%s", AboveMaximum(staying, f.Maximum))
+}
+
+// AboveMaximum words a group that has more workers than it may.
+func AboveMaximum(workers, most int) string {
+	return fmt.Sprintf("the group has %d workers and its maximum is %d; none is added, and cluster-autoscaler removes only those that it finds unneeded",
+		workers, most)
+}
+
+func refusedPolicy(f *Facts) *Fault {
+	if f.PolicyFault == "" {
+		return nil
+	}
+	return faultf("ConfigMap %s is refused, and the last good policy stays: %s", names.PolicyConfigMap, f.PolicyFault)
+}
+
+func failedHeadroom(f *Facts) *Fault {
+	if f.HeadroomFault == "" {
+		return nil
+	}
+	return faultf("the headroom cannot be kept: %s", f.HeadroomFault)
 }

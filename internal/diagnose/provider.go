@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
@@ -23,7 +24,36 @@ func paused(f *Facts) *Fault {
 	if !f.Paused {
 		return nil
 	}
-	return faultf("autoscaling is paused; remove the annotation %s from ConfigMap %s to resume", names.PauseAnnotation, names.JournalConfigMap)
+	return pauseOf("autoscaling", f)
+}
+
+func removalPaused(f *Facts) *Fault {
+	if !f.RemovalPaused {
+		return nil
+	}
+	return pauseOf("removal", f)
+}
+
+func pauseOf(what string, f *Facts) *Fault {
+	fault := faultf("%s is paused", what)
+	if !f.PauseUntil.IsZero() {
+		fault.Summary += " until " + f.PauseUntil.UTC().Format(time.RFC3339)
+	}
+	if f.PauseReason != "" {
+		fault.Summary += fmt.Sprintf(" (%.200q)", f.PauseReason)
+	}
+	fault.Summary += "; run `cks-autoscaler resume`, or remove the annotation " + names.PauseAnnotation + " from ConfigMap " + names.JournalConfigMap
+	return fault
+}
+
+// PauseHolding returns the pause that holds this work, or nil.
+func PauseHolding(f *Facts, work Work) *Fault {
+	for _, kind := range []Kind{Paused, RemovalPaused} {
+		if fault := Check(kind, f); fault != nil && RuleFor(kind).Holds(work) {
+			return fault
+		}
+	}
+	return nil
 }
 
 func leased(f *Facts) *Fault {
@@ -44,7 +74,7 @@ func noLimits(f *Facts) *Fault {
 	if !f.NoLimits {
 		return nil
 	}
-	return faultf("no limits are set, so the size is held; pass --nodes MIN:MAX or turn on the cluster's autoscaling switch")
+	return faultf("no limits are set, so the size is held; set a policy, pass --nodes MIN:MAX or turn on the cluster's autoscaling switch")
 }
 
 func staleListing(f *Facts) *Fault {

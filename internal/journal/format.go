@@ -25,7 +25,9 @@ type Record struct {
 	// Repairs is what healing remembers, or empty.
 	Repairs string
 	Version string
-	Paused  bool
+	// Paused says that the pause annotation is set, and Pause on what terms.
+	Paused bool
+	Pause  Pause
 }
 
 type document struct {

@@ -8,3 +8,16 @@ const (
 	StatusConfigMap  = "cks-autoscaler-status"
 	PauseAnnotation  = "cks-autoscaler/paused"
 )
+
+// The ConfigMaps of the policy, of the last one that parsed, and of the history.
+const (
+	PolicyConfigMap         = "cks-autoscaler-policy"
+	AcceptedPolicyConfigMap = "cks-autoscaler-policy-accepted"
+	HistoryConfigMap        = "cks-autoscaler-history"
+)
+
+// The Deployment and the PriorityClass of the pods that hold headroom, and those pods' label.
+const (
+	Headroom      = "cks-autoscaler-headroom"
+	HeadroomLabel = "cks-autoscaler/headroom"
+)

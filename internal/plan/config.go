@@ -10,6 +10,8 @@ import (
 
 // Config is what an operator may choose. Start from DefaultConfig.
 type Config struct {
+	// Version is the provider's, for the status.
+	Version string
 	// ClusterID names the CKS cluster. If empty, it is found from the Nodes.
 	ClusterID string
 	// Min and Max apply while CKS's autoscaling switch is off. Zero means none.

@@ -25,7 +25,7 @@ const (
 // Increase promises delta more workers, which must be positive. A shut gate
 // makes the wish wait, since any error would put the group into backoff for minutes.
 func Increase(s *State, delta int) error {
-	if err := accepting(s); err != nil {
+	if err := accepting(s, diagnose.Growth); err != nil {
 		return err
 	}
 	if most := MaxTarget(s); delta > most-Target(s) {

@@ -58,7 +58,7 @@ func expireRemovals(s *State, gate *diagnose.Fault) {
 		if reason == "" {
 			reason, blocked = r.Blocked, true
 		}
-		if !s.Journal.InRun(r.VM) && heldTooLong(s, &r.HeldSince, reason) {
+		if !s.Journal.InRun(r.VM) && heldTooLong(s, diagnose.Removal, &r.HeldSince, reason) {
 			handBack(s, r, journal.HandBack{Reason: reason, Blocked: blocked})
 			obstructed = obstructed || gate == nil && !blocked
 			continue

@@ -73,7 +73,7 @@ func (w Evict) Event(pod inventory.Pod) Event {
 // the deletion taint, or names its Node, can land on one after it was inspected.
 func AwaitingDrain(s *State) []string {
 	run, facts := s.Journal.Run, s.Facts()
-	if run == nil || diagnose.Check(diagnose.Paused, facts) != nil || diagnose.Check(diagnose.Stuck, facts) != nil {
+	if run == nil || diagnose.PauseHolding(facts, diagnose.Removal) != nil || diagnose.Check(diagnose.Stuck, facts) != nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(run.Remove), func(vm string) bool { return s.Inventory.NodeOf(vm) == nil })

@@ -14,6 +14,9 @@ type Limits struct {
 	Min    int          `json:"min"`
 	Max    int          `json:"max"`
 	Source LimitsSource `json:"source,omitempty"`
+	// MinSource is set if the minimum has another source than the maximum, and Schedule if that is one.
+	MinSource LimitsSource `json:"minSource,omitempty"`
+	Schedule  string       `json:"schedule,omitempty"`
 }
 
 // LimitsSource says where the limits come from.
@@ -21,13 +24,46 @@ type LimitsSource string
 
 // The sources of limits, in order of precedence.
 const (
-	LimitsFromCKS  LimitsSource = "cks"
-	LimitsFromFlag LimitsSource = "flag"
-	LimitsNone     LimitsSource = "none"
+	LimitsFromCKS    LimitsSource = "cks"
+	LimitsFromPolicy LimitsSource = "policy"
+	LimitsFromFlag   LimitsSource = "flag"
+	LimitsNone       LimitsSource = "none"
 )
 
-// LimitsOf follows CKS while its switch is on, as the in-tree provider did.
+// LimitsFromSchedule is only ever the source of a minimum.
+const LimitsFromSchedule LimitsSource = "schedule"
+
+// LimitsOf returns the limits in force.
 func LimitsOf(s *State) Limits {
+	limits := BaseLimits(s)
+	if limits.Source == LimitsNone {
+		return limits
+	}
+	return scheduled(s, limits)
+}
+
+// BaseLimits are those outside any window. While CKS's switch is on, the policy
+// may only raise the minimum. Otherwise each of its limits replaces the flag's.
+func BaseLimits(s *State) Limits {
+	limits, p := FallbackLimits(s), s.Policy
+	if limits.Source != LimitsFromCKS && p.MaxSize > 0 {
+		least := max(s.Config.Min, 1)
+		if limits = (Limits{Min: min(least, p.MaxSize), Max: p.MaxSize, Source: LimitsFromPolicy}); s.Config.Min > 0 && p.MinSize == 0 {
+			limits.MinSource = LimitsFromFlag
+		}
+	}
+	if limits.Source == LimitsNone || p.MinSize == 0 || limits.Source == LimitsFromCKS && p.MinSize <= limits.Min {
+		return limits
+	}
+	if limits.Min = min(p.MinSize, limits.Max); limits.Source != LimitsFromPolicy {
+		limits.MinSource = LimitsFromPolicy
+	}
+	return limits
+}
+
+// FallbackLimits are those with no policy. They follow CKS while its switch is
+// on, as the in-tree provider did.
+func FallbackLimits(s *State) Limits {
 	if c := s.Inventory.Cluster; c.Autoscaling && c.MinSize > 0 && c.MaxSize >= c.MinSize {
 		return Limits{Min: c.MinSize, Max: c.MaxSize, Source: LimitsFromCKS}
 	}
@@ -53,7 +89,7 @@ func Target(s *State) int { return Staying(s) + len(s.Journal.Placeholders) }
 
 // maxWorkerVMs is the most worker VMs that the limits and CKS's own cap allow.
 func maxWorkerVMs(s *State) int {
-	inv, most := s.Inventory, LimitsOf(s).Max
+	inv, most := s.Inventory, BaseLimits(s).Max
 	if s.Journal.SizeCap.Nodes > 0 {
 		most = min(most, s.Journal.SizeCap.Nodes-inv.Cluster.ControlNodes-len(inv.External))
 	}
@@ -80,10 +116,10 @@ func floorFor(s *State, w *inventory.Worker) int {
 	return max(1, LimitsOf(s).Min)
 }
 
-// accepting fails while the operator wants no change at all.
-func accepting(s *State) error {
+// accepting fails while the operator wants none of this work.
+func accepting(s *State, work diagnose.Work) error {
 	facts := s.Facts()
-	if gate := cmp.Or(diagnose.Check(diagnose.Paused, facts), diagnose.Check(diagnose.NoLimits, facts)); gate != nil {
+	if gate := cmp.Or(diagnose.PauseHolding(facts, work), diagnose.Check(diagnose.NoLimits, facts)); gate != nil {
 		return fmt.Errorf("%w: %s", ErrRefused, gate.Reason())
 	}
 	return nil

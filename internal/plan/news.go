@@ -10,6 +10,7 @@ import (
 type News struct {
 	Events   []Event
 	Arrivals []Arrival
+	Failed   []Failed
 	Ended    *journal.Outcome
 	Mended   *journal.Mended
 	// GaveUp says that cluster-autoscaler has stopped waiting for a worker.
@@ -46,6 +47,12 @@ const (
 type Arrival struct {
 	VM          string
 	RequestedAt time.Time
+}
+
+// Failed are workers that were asked for and will not be added.
+type Failed struct {
+	Code    string
+	Workers int
 }
 
 func (n *News) add(e Event) { n.Events = append(n.Events, e) }

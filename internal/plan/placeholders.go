@@ -25,6 +25,11 @@ const (
 	codeDryRun    = "dry-run"
 )
 
+// FailureCodes lists them, for the metrics.
+func FailureCodes() []string {
+	return []string{codeQuota, codeCapacity, codeMaximum, codeGate, codeJobFailed, codeNotJoined, codeDryRun}
+}
+
 // Decrease drops up to n placeholders, and never a VM. Asking for more is no
 // error: cluster-autoscaler would repeat the call and do nothing else.
 func Decrease(s *State, n int) {
@@ -112,7 +117,7 @@ func expirePlaceholders(s *State, gates diagnose.Gates) {
 	}
 	var expired []*journal.Placeholder
 	for _, p := range waiting {
-		if heldTooLong(s, &p.HeldSince, reason) {
+		if heldTooLong(s, diagnose.Growth, &p.HeldSince, reason) {
 			expired = append(expired, p)
 		}
 	}
@@ -133,6 +138,7 @@ func fail(s *State, placeholders []*journal.Placeholder, failure journal.Failure
 			p.Failure = &brief
 		}
 	}
+	s.News.Failed = append(s.News.Failed, Failed{Code: failure.Code, Workers: len(placeholders)})
 	s.News.add(Event{
 		Reason: reasonGrowthFailed, Warning: true,
 		Message: fmt.Sprintf("%s will not be added: %s", phrase.Count(len(placeholders), "worker"), failure.Message),

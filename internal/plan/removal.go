@@ -47,7 +47,7 @@ func acceptRemoval(s *State, w *inventory.Worker) error {
 	if s.Journal.RemovalOf(w.VM.ID) != nil {
 		return nil
 	}
-	if err := accepting(s); err != nil {
+	if err := accepting(s, diagnose.Removal); err != nil {
 		return err
 	}
 	reason := diagnose.Unremovable(w, s.BackedUp)

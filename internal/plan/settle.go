@@ -44,7 +44,7 @@ func heldBecause(s *State, gate *diagnose.Fault) string {
 
 // heldTooLong runs the clock of a wish that is held for this reason, or resets
 // it if there is none. A pause has no patience.
-func heldTooLong(s *State, since *time.Time, reason string) bool {
+func heldTooLong(s *State, work diagnose.Work, since *time.Time, reason string) bool {
 	if reason == "" {
 		// Two providers with different listings would else undo each other's
 		// writes without end.
@@ -56,5 +56,5 @@ func heldTooLong(s *State, since *time.Time, reason string) bool {
 	if since.IsZero() {
 		*since = s.Now
 	}
-	return s.Record.Paused || s.Now.Sub(*since) >= patience
+	return diagnose.PauseHolding(s.Facts(), work) != nil || s.Now.Sub(*since) >= patience
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/policy"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
@@ -53,6 +54,17 @@ type Observed struct {
 	// way: it predates this process, or was given up. It lasts until that is over.
 	Forgotten bool
 
+	// Policy is the last that parsed, and PolicyFault why the stored one does not.
+	Policy      policy.Policy
+	PolicyFault string
+	// PolicyAwaited is why it is not known yet. PolicyForbidden says that it cannot be.
+	PolicyAwaited   error
+	PolicyForbidden bool
+	Pace            policy.Pace
+	// HeadroomReady counts the spare workers, and HeadroomFault is why their pods cannot be kept.
+	HeadroomReady int
+	HeadroomFault string
+
 	Seen Sightings
 	Exam Exam
 	// Forbidden are the permissions that healing lacks in Kubernetes, once RightsRead.
@@ -69,7 +81,7 @@ type Observed struct {
 	FetchErr, ParseErr, WriteErr error
 }
 
-// Missing says which of the three sources has not arrived yet.
+// Missing says which source has not arrived yet.
 func (o *Observed) Missing() error {
 	waitingFor := func(what string, cause error) error {
 		if cause == nil {
@@ -84,6 +96,8 @@ func (o *Observed) Missing() error {
 		return waitingFor("the first listing of the CKS cluster", o.ListErr)
 	case !o.JournalRead:
 		return waitingFor("the journal", o.FetchErr)
+	case o.PolicyAwaited != nil && o.Attendance.ID == "":
+		return waitingFor("the policy", o.PolicyAwaited)
 	}
 	return nil
 }
@@ -127,10 +141,13 @@ func (s *State) Facts() *diagnose.Facts {
 		Incoming: s.Journal.Incoming, RemovalBackoffUntil: s.Journal.Backoff.Until,
 		JournalUnusable: s.UnusableJournal(), JournalUnwritable: s.WriteErr,
 		Leased: s.leasedTo() != "" && !InCharge(s),
-		// A person who runs `repair` means it, and may well have paused first.
-		Paused: s.Record.Paused && s.Attendance.ID == "", DryRun: s.Config.DryRun, NoLimits: LimitsOf(s).Source == LimitsNone,
+		DryRun: s.Config.DryRun, NoLimits: BaseLimits(s).Source == LimitsNone, Maximum: BaseLimits(s).Max,
+		PolicyFault: s.PolicyFault, HeadroomFault: s.HeadroomFault,
 		GrowAlways: s.Config.GrowAlways, ReplaceDeadWorkers: s.Config.ReplaceDeadWorkers,
 		StaleAfter: s.Config.staleAfter(), JobTimeout: s.Config.JobTimeout,
+	}
+	if pause := s.Pause(); pause != nil {
+		f.Paused, f.RemovalPaused, f.PauseReason, f.PauseUntil = pause.Only == "", pause.Only != "", pause.Reason, pause.Until
 	}
 	if run := s.Journal.Job(); run != nil {
 		f.OwnJob, f.OwnJobSince = run.ID, run.StartedAt
@@ -158,6 +175,15 @@ func (s *State) Facts() *diagnose.Facts {
 		}
 	}
 	return f
+}
+
+// Pause returns the pause that is in force, or nil. A person who runs `repair`
+// means it, and may well have paused first.
+func (s *State) Pause() *journal.Pause {
+	if !s.Record.Paused || s.Record.Pause.Over(s.Now) || s.Attendance.ID != "" {
+		return nil
+	}
+	return &s.Record.Pause
 }
 
 // Gates returns the gates that are shut.

@@ -40,13 +40,19 @@ func render(s provider.Status, screen terminal.Screen, now time.Time) []string {
 	return p.lines
 }
 
-func (p *page) summary(s provider.Status) {
+// trust says why the account may not be the truth.
+func (p *page) trust(s provider.Status) {
 	if Stale(s, p.now) {
 		p.field("Stale", terminal.Red, "The provider last reported %s, so all below may be out of date. Run cks-autoscaler doctor.", p.ago(s.UpdatedAt))
 	}
 	if s.Problem != "" {
 		p.field("Problem", terminal.Red, "%s", s.Problem)
 	}
+}
+
+func (p *page) summary(s provider.Status) {
+	p.trust(s)
+	p.field("Paused", terminal.Yellow, "%s", Pause(s, p.now))
 	if c := s.Cluster; c.ID != "" {
 		style := terminal.Plain
 		if c.State != "Running" && c.State != "Scaling" {
@@ -56,7 +62,7 @@ func (p *page) summary(s provider.Status) {
 		if c.VMs != c.ExpectedVMs && s.Job == nil {
 			p.field("", terminal.Yellow, "It has %s; CKS's records add up to %d.", phrase.Count(c.VMs, "VM"), c.ExpectedVMs)
 		}
-		p.field("Limits", terminal.Plain, "%s", Limits(s.Limits))
+		p.limits(s, 1)
 		p.field("Target", terminal.Plain, "%s", target(s))
 	}
 	if j := s.Job; j != nil {
@@ -80,19 +86,34 @@ func (p *page) summary(s provider.Status) {
 	} else {
 		p.field("Autoscaler", terminal.Plain, "last called %s", p.ago(s.AutoscalerSeenAt))
 	}
+	if v := s.Versions; v.Provider != "" || v.Autoscaler != "" {
+		p.field("Versions", terminal.Plain, "provider %s, cluster-autoscaler %s", cmp.Or(v.Provider, "unknown"), cmp.Or(v.Autoscaler, "unknown"))
+	}
 	p.field("Updated", terminal.Plain, "%s", p.ago(s.UpdatedAt))
 }
 
-// Limits gives the limits and their source.
-func Limits(l provider.Limits) string {
-	switch l.Source {
-	case provider.LimitsFromCKS:
-		return fmt.Sprintf("%d to %d workers, from CKS", l.Min, l.Max)
-	case provider.LimitsFromFlag:
-		return fmt.Sprintf("%d to %d workers, from --nodes", l.Min, l.Max)
-	default:
-		return "none, so the size is held"
+// Pause gives the terms of a pause, or "".
+func Pause(s provider.Status, now time.Time) string {
+	terms := s.Pause
+	if terms == nil {
+		if s.Paused {
+			return "everything, until resumed"
+		}
+		return ""
 	}
+	text := cmp.Or(terms.Only, "everything")
+	if !terms.Since.IsZero() && now.Sub(terms.Since) >= time.Minute {
+		text += ", for " + terminal.Age(now.Sub(terms.Since)) + " now"
+	}
+	if terms.Until.IsZero() {
+		text += ", until resumed"
+	} else {
+		text += ", ending in " + terminal.Age(terms.Until.Sub(now))
+	}
+	if terms.Reason != "" {
+		text += " (" + terms.Reason + ")"
+	}
+	return text
 }
 
 func target(s provider.Status) string {

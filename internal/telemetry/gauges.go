@@ -16,6 +16,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 var (
 	servingDesc     = describe("serving", "1 if cluster-autoscaler's loop can run, 0 while Refresh fails.")
 	pausedDesc      = describe("paused", "1 while the provider is paused.")
+	openPauseDesc   = describe("open_ended_pause_age_seconds", "Age of a pause that has no expiry, or since the start if that is unknown; 0 without one.")
 	snapshotAgeDesc = describe("snapshot_age_seconds", "Time since the cluster was last listed, or since the start if it never was.")
 	refreshAgeDesc  = describe("refresh_age_seconds", "Time since cluster-autoscaler last began a loop, or since the start if it never did.")
 	jobAgeDesc      = describe("job_age_seconds", "Age of the job in flight; 0 without one.", "kind")
@@ -23,8 +24,12 @@ var (
 	gateDesc        = describe("gate_shut", "1 for a gate that is shut, 0 for one that is open.", "gate")
 
 	targetDesc   = describe("target_size", "The group's target: workers that have a Node and are staying, and placeholders.")
-	limitDesc    = describe("size_limit", "The configured limits on the number of workers.", "bound")
+	limitDesc    = describe("size_limit", "The limits in force on the number of workers.", "bound")
 	reportedDesc = describe("reported_size_limit", "The limits as told to cluster-autoscaler; a shut gate pins them to the target.", "bound")
+
+	policyDesc    = describe("policy_refused", "1 while the stored policy is refused, and the last good one stays.")
+	scheduledDesc = describe("scheduled_minimum", "The minimum while a schedule has raised it; otherwise 0.")
+	headroomDesc  = describe("headroom_workers", "Spare workers that the policy asks for, and that are there.", "state")
 
 	workersDesc      = describe("workers", "Worker VMs, strays included.", "state")
 	placeholdersDesc = describe("placeholders", "Workers that were asked for and have no Node yet.", "state")
@@ -59,6 +64,11 @@ func (g gauges) Collect(ch chan<- prometheus.Metric) {
 
 	out.flag(servingDesc, status.Problem == "")
 	out.flag(pausedDesc, status.Paused)
+	var openFor float64
+	if pause := status.Pause; pause != nil && pause.Until.IsZero() {
+		openFor = g.age(pause.Since)
+	}
+	out.value(openPauseDesc, openFor)
 	out.flag(gaveUpDesc, status.Healing.GaveUp)
 	out.value(snapshotAgeDesc, g.age(status.Cluster.ListedAt))
 	out.value(refreshAgeDesc, g.age(status.AutoscalerSeenAt))
@@ -76,6 +86,7 @@ func (g gauges) Collect(ch chan<- prometheus.Metric) {
 	// Zeros would read as a cluster that lost its workers at each restart.
 	if !status.Cluster.ListedAt.IsZero() {
 		out.group(status)
+		out.policy(status)
 		out.cluster(status.Cluster)
 	}
 }
@@ -115,6 +126,17 @@ func (w gaugeWriter) group(status provider.Status) {
 	}
 	w.count(placeholdersDesc, len(status.Placeholders)-failed, "waiting")
 	w.count(placeholdersDesc, failed, "failed")
+}
+
+func (w gaugeWriter) policy(status provider.Status) {
+	scheduled := 0
+	if status.Limits.Schedule != "" {
+		scheduled = status.Limits.Min
+	}
+	w.count(scheduledDesc, scheduled)
+	w.flag(policyDesc, status.Policy.Error != "")
+	w.count(headroomDesc, status.Policy.Headroom, "wanted")
+	w.count(headroomDesc, status.Policy.HeadroomReady, "ready")
 }
 
 func (w gaugeWriter) cluster(cluster provider.ClusterStatus) {

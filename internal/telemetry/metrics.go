@@ -26,9 +26,9 @@ type Metrics struct {
 	registry  *prometheus.Registry
 	startedAt time.Time
 
-	rpcs, cloudStackCalls, jobs, repairs         *prometheus.CounterVec
-	rpcDuration, cloudStackDuration, jobDuration *prometheus.HistogramVec
-	workerReady                                  *prometheus.HistogramVec
+	rpcs, cloudStackCalls, jobs, repairs, failures *prometheus.CounterVec
+	rpcDuration, cloudStackDuration, jobDuration   *prometheus.HistogramVec
+	workerReady                                    *prometheus.HistogramVec
 }
 
 // NewMetrics returns the metrics of a provider of the given version.
@@ -63,6 +63,7 @@ func NewMetrics(version string) *Metrics {
 		jobs:        counter("jobs_total", "CKS jobs that have ended.", "kind", "outcome"),
 		jobDuration: histogram("job_duration_seconds", "Time from the start of a CKS job to its end.", jobBuckets, "kind"),
 		repairs:     counter("repairs_total", "Moves of a repair that have ended.", "move", "outcome"),
+		failures:    counter("growth_failures_total", "Workers that were asked for and will not be added.", "code"),
 		workerReady: histogram("worker_ready_duration_seconds", "Time from the request for a worker to its Node being Ready.", jobBuckets),
 	}
 	// increase() cannot see the first event of a series that begins at 1.
@@ -74,6 +75,9 @@ func NewMetrics(version string) *Metrics {
 	for _, move := range provider.RepairMoves() {
 		m.repairs.WithLabelValues(string(move), jobSucceeded)
 		m.repairs.WithLabelValues(string(move), jobFailed)
+	}
+	for _, code := range provider.FailureCodes() {
+		m.failures.WithLabelValues(code)
 	}
 	m.workerReady.WithLabelValues()
 
@@ -118,6 +122,11 @@ func (m *Metrics) RepairEnded(move provider.Mended) {
 		outcome = jobFailed
 	}
 	m.repairs.WithLabelValues(string(move.Move), outcome).Inc()
+}
+
+// GrowthFailed records workers that will not be added.
+func (m *Metrics) GrowthFailed(code string, workers int) {
+	m.failures.WithLabelValues(code).Add(float64(workers))
 }
 
 // WorkerReady records how long a new worker took.

@@ -31,9 +31,10 @@ func Survey(c cloudstack.Cluster, release diagnose.Release, nodes []inventory.No
 // StatusOf gives an account of a view, whether or not it is Ready.
 func StatusOf(v *View) Status {
 	s := Status{
-		UpdatedAt: v.Now, Paused: v.Record.Paused, DryRun: v.Config.DryRun,
+		UpdatedAt: v.Now, Pause: v.Pause(), DryRun: v.Config.DryRun, Versions: Versions{Provider: v.Config.Version},
 		Workers: []WorkerStatus{}, Strangers: []inventory.Stranger{}, Placeholders: []PlaceholderStatus{}, Outcomes: []journal.Outcome{}, Gates: []Gate{},
 	}
+	s.Paused = s.Pause != nil && s.Pause.Only == ""
 	if err := v.Problem(); err != nil {
 		s.Problem = err.Error()
 	}
@@ -44,7 +45,7 @@ func StatusOf(v *View) Status {
 	s.Cluster = ClusterStatus{
 		ID: c.ID, Name: c.Name, State: c.State, Size: c.Size, VMs: len(c.VMs), ExpectedVMs: inv.ExpectedVMs(), ListedAt: v.ListedAt.UTC(),
 	}
-	s.Limits, s.Group = plan.LimitsOf(v.State), v.Group
+	s.Limits, s.Policy, s.Group = plan.LimitsOf(v.State), policyOf(v), v.Group
 	s.Strangers = append(s.Strangers, inv.Strangers...)
 	s.Outcomes = append(s.Outcomes, v.Journal.Outcomes...)
 	for _, fault := range v.Shut {

@@ -18,11 +18,15 @@ type Status struct {
 	Problem string `json:"problem,omitempty"`
 	Paused  bool   `json:"paused"`
 	DryRun  bool   `json:"dryRun"`
+	// Pause is set for a pause of removal too, which Paused is not.
+	Pause    *journal.Pause `json:"pause,omitempty"`
+	Versions Versions       `json:"versions,omitzero"`
 	// AutoscalerSeenAt is when cluster-autoscaler last began a loop with us.
 	AutoscalerSeenAt time.Time `json:"autoscalerSeenAt,omitzero"`
 
 	Cluster ClusterStatus `json:"cluster"`
 	Limits  plan.Limits   `json:"limits"`
+	Policy  PolicyStatus  `json:"policy,omitzero"`
 	// Group is what cluster-autoscaler is told; a shut gate pins its bounds.
 	Group Group `json:"group"`
 
@@ -40,6 +44,13 @@ type Status struct {
 	// Gates are the gates that are shut.
 	Gates   []Gate  `json:"gates"`
 	Healing Healing `json:"healing,omitzero"`
+}
+
+// Versions are those of the two programs.
+type Versions struct {
+	Provider string `json:"provider,omitempty"`
+	// Autoscaler is its image's tag. The protocol does not carry it, so `status` looks it up.
+	Autoscaler string `json:"autoscaler,omitempty"`
 }
 
 // Healing is what is being mended, and what cannot be.

@@ -1,5 +1,6 @@
 // Package nodes is the provider's side of Kubernetes: it watches and patches
-// Nodes, keeps the journal and the status in ConfigMaps, and records Events.
+// Nodes, keeps the journal, the status and the history in ConfigMaps, follows the
+// policy, and records Events.
 package nodes
 
 import (
@@ -23,6 +24,7 @@ type Client struct {
 
 	cache   nodeCache
 	journal journalCache
+	policy  policyCache
 
 	broadcaster record.EventBroadcaster
 	recorder    record.EventRecorder
@@ -40,12 +42,13 @@ func New(config *rest.Config, namespace string) (*Client, error) {
 	return c, nil
 }
 
-// Run watches the Nodes and the journal until ctx ends.
+// Run watches the Nodes, the journal and the policy until ctx ends.
 func (c *Client) Run(ctx context.Context) {
 	defer c.broadcaster.Shutdown()
 	var watches sync.WaitGroup
 	watches.Go(func() { c.watchNodes(ctx) })
 	watches.Go(func() { c.watchJournal(ctx) })
+	watches.Go(func() { c.watchPolicy(ctx) })
 	watches.Wait()
 }
 

@@ -17,12 +17,13 @@ const (
 	deletionTaint       = "ToBeDeletedByClusterAutoscaler"
 	protectedAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 	keptAnnotation      = "cks-autoscaler/kept"
+	controlPlaneLabel   = "node-role.kubernetes.io/control-plane"
 	healAnnotation      = "cks-autoscaler/heal"
 )
 
 // FromAPI returns what the provider needs to know of a Node.
 func FromAPI(n *corev1.Node) provider.Node {
-	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
+	_, controlPlane := n.Labels[controlPlaneLabel]
 	_, master := n.Labels["node-role.kubernetes.io/master"]
 	node := provider.Node{
 		Name: n.Name, UID: string(n.UID), ProviderID: n.Spec.ProviderID, CreatedAt: n.CreationTimestamp.UTC(),

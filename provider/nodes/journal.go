@@ -3,13 +3,13 @@ package nodes
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/client-go/tools/cache"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -30,21 +30,14 @@ type journalCache struct {
 }
 
 func (c *Client) watchJournal(ctx context.Context) {
-	saw := func(version string) {
+	c.watchConfigMap(ctx, journalName, nil, func(stored *corev1.ConfigMap) {
+		version := ""
+		if stored != nil {
+			version = stored.ResourceVersion
+		}
 		c.journal.watched.Store(&version)
 		c.notify()
-	}
-	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: pagedOnly{cache.NewListWatchFromClient(
-			c.api.Core(), "configmaps", c.namespace, fields.OneTermEqualSelector("metadata.name", journalName))},
-		ObjectType: &corev1.ConfigMap{},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(object any) { saw(object.(*corev1.ConfigMap).ResourceVersion) },
-			UpdateFunc: func(_, object any) { saw(object.(*corev1.ConfigMap).ResourceVersion) },
-			DeleteFunc: func(any) { saw("") },
-		},
 	})
-	informer.RunWithContext(ctx)
 }
 
 func (c *Client) JournalVersion() string {
@@ -104,21 +97,23 @@ func (c *Client) putJournal(ctx context.Context, version string, change func(key
 		next.Data = map[string]string{}
 	}
 	change(next.Data)
+	// A release that knows no expiry would take it for a pause that still holds.
+	if terms, _ := pauseIn(next); terms.Over(time.Now()) {
+		delete(next.Annotations, pauseAnnotation)
+	}
 	return configMaps.Update(ctx, next, metav1.UpdateOptions{FieldManager: component})
 }
 
 func (c *Client) remember(stored *corev1.ConfigMap) provider.JournalRecord {
 	c.journal.last.Store(stored)
-	// Whoever sets the annotation wants a pause, however they spell it.
-	value, annotated := stored.Annotations[pauseAnnotation]
+	terms, paused := pauseIn(stored)
 	return provider.JournalRecord{
-		Data: stored.Data[journalKey], Repairs: stored.Data[repairsKey], Version: stored.ResourceVersion, Paused: annotated && value != "false",
+		Data: stored.Data[journalKey], Repairs: stored.Data[repairsKey], Version: stored.ResourceVersion, Paused: paused, Pause: terms,
 	}
 }
 
-func configMap(name, key, data string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app.kubernetes.io/name": component}},
-		Data:       map[string]string{key: data},
-	}
+// pauseIn takes any value but false for a pause.
+func pauseIn(stored *corev1.ConfigMap) (terms journal.Pause, paused bool) {
+	value, annotated := stored.Annotations[pauseAnnotation]
+	return journal.ParsePause(value), annotated && value != "false"
 }

@@ -36,7 +36,7 @@ func (c *Client) Inspect(ctx context.Context, name string) (provider.Inspection,
 		if err != nil {
 			return provider.Inspection{}, err
 		}
-		if acted {
+		if acted && !c.holdsHeadroom(&pods.Items[i], pod) {
 			in.Pods = append(in.Pods, pod)
 		}
 	}

@@ -3,11 +3,13 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
@@ -33,6 +35,7 @@ var actions = []action{
 	{weight: 4, do: (*history).breakKubernetes},
 	{weight: 5, do: (*history).crash},
 	{weight: 1, do: (*history).togglePause},
+	{weight: 1, do: (*history).setPolicy},
 	{weight: 2, do: (*history).healNodes},
 	{weight: 2, do: (*history).growSibling},
 	{weight: 2, do: (*history).changeRules},
@@ -187,8 +190,18 @@ func (h *history) crash() {
 
 func (h *history) togglePause() {
 	paused := !h.Kube.Journal().Paused && h.oneIn(2)
-	h.Log.Notef("paused: %t", paused)
-	h.Kube.EditJournal(func(r *provider.JournalRecord) { r.Paused = paused })
+	terms := journal.Pause{Only: pick(h, "", "", journal.OnlyRemoval), Until: pick(h, time.Time{}, time.Now().Add(2*time.Minute))}
+	h.Log.Notef("paused: %t, %+v", paused, terms)
+	h.Kube.EditJournal(func(r *provider.JournalRecord) { r.Paused, r.Pause = paused, terms })
+}
+
+// setPolicy moves the limits, in place of the flags'.
+func (h *history) setPolicy() {
+	least, most := 1+h.dice.IntN(3), 4+h.dice.IntN(5)
+	text := fmt.Sprintf("{minSize: %d, maxSize: %d, schedules: [{name: s, start: '*/20 * * * *', duration: 2m, minSize: %d}]}", least, most, pick(h, least, 4))
+	h.Log.Notef("the policy is %s", text)
+	h.Kube.SetPolicy(text)
+	h.flagMin, h.flagMax, h.meddled = least, most, time.Now()
 }
 
 func (h *history) breakJob() {

@@ -19,7 +19,8 @@ func TestEveryCallOfTheRealClientsIsClassedAsAReadOrAWrite(t *testing.T) {
 		reflect.TypeFor[controller.CloudReader](), reflect.TypeFor[controller.ReleaseReader](), reflect.TypeFor[controller.TagReader](),
 		reflect.TypeFor[controller.SiblingReader](), reflect.TypeFor[controller.FirewallReader](),
 		reflect.TypeFor[controller.HealingCloudReader](), reflect.TypeFor[controller.HealingKubeReader](),
-		reflect.TypeFor[controller.KubeReader](), reflect.TypeFor[controller.Reporter](),
+		reflect.TypeFor[controller.KubeReader](), reflect.TypeFor[controller.PolicyReader](), reflect.TypeFor[controller.CauseReader](),
+		reflect.TypeFor[controller.Reporter](),
 		// These are found on one of the Writers, and so go with it in a dry run.
 		reflect.TypeFor[controller.PodEvicter](), reflect.TypeFor[controller.Balancers](), reflect.TypeFor[controller.RepairStore](),
 	}

@@ -61,7 +61,7 @@ groups:
       # Leaves out the gates that an operator shuts, and those whose cause has an alert of its own.
       - alert: CKSAutoscalerGateShut
         expr: |
-          cks_autoscaler_gate_shut{gate!~"paused|dry-run|journal|stale-listing|stuck|cluster-state|ready-count"} == 1
+          cks_autoscaler_gate_shut{gate!~"paused|removal-paused|dry-run|journal|stale-listing|stuck|cluster-state|ready-count"} == 1
           or (
             cks_autoscaler_gate_shut{gate="cluster-state"} == 1
             unless ignoring (gate, state) cks_autoscaler_cluster_state{state="Alert"} == 1
@@ -85,6 +85,31 @@ groups:
         annotations:
           summary: A {{ $labels.kind }} job failed in the last 30 minutes.
           runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#jobs-fail
+
+      - alert: CKSAutoscalerQuotaExhausted
+        expr: increase(cks_autoscaler_growth_failures_total{code="quota"}[35m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Workers were asked for, and the quota in CloudStack has no room for them.
+          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#jobs-fail
+
+      - alert: CKSAutoscalerPauseForgotten
+        expr: cks_autoscaler_open_ended_pause_age_seconds > 12 * 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: A pause with no expiry has lasted {{ $value | humanizeDuration }}.
+          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#a-gate-stays-shut
+
+      - alert: CKSAutoscalerPolicyRefused
+        expr: cks_autoscaler_policy_refused == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The stored policy is refused, and the last good one stays.
+          runbook_url: https://github.com/cks-autoscaler/cks-autoscaler/blob/main/docs/troubleshooting.md#the-policy-has-no-effect
 
       - alert: CKSAutoscalerDeadWorker
         expr: cks_autoscaler_workers{state="not-ready"} > 0
@@ -119,7 +144,7 @@ groups:
         expr: |
           cks_autoscaler_target_size >= ignoring (bound) cks_autoscaler_reported_size_limit{bound="max"}
           and ignoring (bound) (cks_autoscaler_size_limit{bound="max"} > ignoring (bound) cks_autoscaler_size_limit{bound="min"})
-          unless ignoring (gate) cks_autoscaler_gate_shut{gate!~"dry-run|old-drain-flag|ssh-closed|removal-backoff"} == 1
+          unless ignoring (gate) cks_autoscaler_gate_shut{gate!~"removal-paused|dry-run|old-drain-flag|ssh-closed|removal-backoff"} == 1
         for: 30m
         labels:
           severity: info

@@ -10,6 +10,28 @@
     {{- fail (printf "minSize (%d) is above maxSize (%d): lower the one or raise the other" (int .Values.minSize) (int .Values.maxSize)) }}
   {{- end }}
 {{- end }}
+{{- with .Values.policy }}
+  {{- if $.Values.dropIn }}
+    {{- fail "the drop-in takes no policy, since each change of CKS's limits would put it back: use `cks-autoscaler policy -f`" }}
+  {{- end }}
+  {{- $most := int (.maxSize | default $.Values.maxSize) }}
+  {{- $asked := dict "policy.minSize" .minSize "policy.headroom" .headroom }}
+  {{- range .schedules }}{{ $_ := set $asked (print "the minSize of schedule " .name) .minSize }}{{ end }}
+  {{- range $what, $workers := $asked }}
+    {{- if gt (int $workers) $most }}
+      {{- fail (printf "%s (%d) is above the maximum (%d): lower the one or raise the other" $what (int $workers) $most) }}
+    {{- end }}
+  {{- end }}
+  {{- if and .headroom (not (include "cks.headroom" $)) }}
+    {{- fail "policy.headroom needs the rights that provider.headroom=false withholds" }}
+  {{- end }}
+{{- end }}
+{{- range $key, $_ := merge dict (.Values.podLabels | default dict) (.Values.podAnnotations | default dict) }}
+  {{- if has $key (list "app" "app.kubernetes.io/name" "app.kubernetes.io/component" "checksum/cloudstack-ca"
+    "cluster-autoscaler.kubernetes.io/safe-to-evict" "kubectl.kubernetes.io/default-container") }}
+    {{- fail (printf "podLabels and podAnnotations may not set %s: the chart does" $key) }}
+  {{- end }}
+{{- end }}
 {{- if contains "PRIVATE KEY" (.Values.cloudstack.caBundle | default "") }}
   {{- fail "cloudstack.caBundle holds a private key, and would go into a ConfigMap: pass certificates only" }}
 {{- end }}
@@ -42,6 +64,13 @@
   "listen" $split "tls-cert-file" $split "tls-key-file" $split "tls-client-ca-file" $split
   "heal" "set provider.heal, which also grants the rights it needs"
   "replace-dead-workers" "set provider.replaceDeadWorkers, which also grants the right it needs")) }}
+{{- $known := list "api-url" "cloudstack-ca-file" "cluster-id" "context" "dry-run" "grow-policy" "heal-after" "job-timeout" "join-timeout"
+  "kubeconfig" "log-format" "log-level" "max-grow-step" "removal-window" "sync-interval" }}
+{{- range $flag, $_ := .Values.provider.extraArgs }}
+  {{- if not (has $flag $known) }}
+    {{- fail (printf "provider.extraArgs has %s, which is no flag of the provider's and would stop it: choose from %s" $flag (join ", " $known)) }}
+  {{- end }}
+{{- end }}
 {{- with regexFind "price|priority" (get (.Values.clusterAutoscaler.extraArgs | default dict) "expander" | toString) }}
   {{- fail (printf "the %s expander would lack its data, and a CKS cluster has only one node group to choose: drop clusterAutoscaler.extraArgs.expander" .) }}
 {{- end }}

@@ -12,8 +12,7 @@
 {{- /*
 Every supported minor must know all of these flags: an unknown one stops the binary.
 - Up to CloudStack 4.20 a cordoned Node blocks a growth job that is running.
-- The old autoscaler never grew a cluster to its minimum. The drop-in replaces
-  it unasked, so it must not start buying VMs.
+- A raised minimum, and so a schedule, grows the cluster only if it is enforced.
 - Without sight of the quota a job adds one VM. An hour fits eight such jobs in
   a row, and a failed job is reported at once in any case.
 - Its loop fails while CloudStack is away, and a restart by the liveness probe
@@ -24,9 +23,9 @@ Every supported minor must know all of these flags: an unknown one stops the bin
   "cloud-provider" "externalgrpc"
   "cloud-config" "/etc/cluster-autoscaler/externalgrpc.yaml"
   "cordon-node-before-terminating" false
+  "enforce-node-group-min-size" true
   "max-node-provision-time" "1h"
   "skip-nodes-with-local-storage" false }}
-{{- if not .Values.dropIn }}{{ $_ := set $flags "enforce-node-group-min-size" true }}{{ end }}
 {{- if not .Values.split.enabled }}{{ $_ := set $flags "max-failing-time" "24h" }}{{ end }}
 {{- range $flag, $value := .Values.clusterAutoscaler.extraArgs }}{{ $_ := set $flags $flag $value }}{{ end -}}
 - name: cluster-autoscaler

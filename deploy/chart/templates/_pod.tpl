@@ -4,7 +4,16 @@ app.kubernetes.io/name: cks-autoscaler
 app.kubernetes.io/component: {{ . }}
 {{- end }}
 
+{{- define "cks.extraLabels" -}}
+{{- with .Values.podLabels }}
+{{- toYaml . | nindent 8 }}
+{{- end }}
+{{- end }}
+
 {{- define "cks.podAnnotations" -}}
+{{- with .Values.podAnnotations -}}
+{{ toYaml . }}
+{{ end -}}
 # Keeps the autoscaler from draining the Node that it runs on.
 cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
 {{- with .Values.cloudstack.caBundle }}

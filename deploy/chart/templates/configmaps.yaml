@@ -21,3 +21,13 @@ metadata:
 data:
   ca.crt: {{ toJson . }}
 {{- end }}
+{{- with .Values.policy }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "cks.metadata" "cks-autoscaler-policy" | nindent 2 }}
+data:
+  policy.yaml: |
+    {{- toYaml . | nindent 4 }}
+{{- end }}

@@ -29,11 +29,14 @@ spec:
         {{- else }}
         {{- include "cks.podLabels" "autoscaler" | nindent 8 }}
         {{- end }}
+        {{- include "cks.extraLabels" . }}
       annotations:
         {{- include "cks.podAnnotations" . | nindent 8 }}
-        {{- if .Values.dropIn }}
+        {{- if and .Values.dropIn (not (hasKey (.Values.podAnnotations | default dict) "prometheus.io/port")) }}
         # Whatever scraped the old autoscaler goes on doing so.
+        {{- if not (hasKey (.Values.podAnnotations | default dict) "prometheus.io/scrape") }}
         prometheus.io/scrape: "true"
+        {{- end }}
         prometheus.io/port: "8085"
         {{- end }}
         {{- if not .Values.split.enabled }}

@@ -34,6 +34,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # The history names the pods on which cluster-autoscaler recorded a scale-up.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
 ---
 {{ include "cks.binding" (list "ClusterRole" "cks-autoscaler-provider") }}
 ---
@@ -42,7 +46,7 @@ kind: Role
 metadata:
   {{- include "cks.metadata" "cks-autoscaler-provider" | nindent 2 }}
 rules:
-  # Creates its journal and status. Kubernetes cannot narrow a create by name.
+  # Creates its own ConfigMaps. Kubernetes cannot narrow a create by name.
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [create]
@@ -51,10 +55,15 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-journal]
     verbs: [get, list, watch, update]
-  # Publishes its status, which `cks-autoscaler status` reads back inside the pod.
+  # Follows the policy.
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [cks-autoscaler-status]
+    resourceNames: [cks-autoscaler-policy]
+    verbs: [get, list, watch]
+  # Keeps its status, its history and the last good policy.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cks-autoscaler-status, cks-autoscaler-history, cks-autoscaler-policy-accepted]
     verbs: [get, update]
 ---
 {{ include "cks.binding" (list "Role" "cks-autoscaler-provider") }}

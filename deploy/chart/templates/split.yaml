@@ -12,6 +12,7 @@ spec:
     metadata:
       labels:
         {{- include "cks.podLabels" "provider" | nindent 8 }}
+        {{- include "cks.extraLabels" . }}
       annotations:
         {{- include "cks.podAnnotations" . | nindent 8 }}
     spec:

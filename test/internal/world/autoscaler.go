@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
@@ -89,3 +90,34 @@ func (k *Kube) TaintAndEvict(node string) {
 }
 
 func untaint(n *provider.Node) { n.Tainted, n.TaintedAt = false, time.Time{} }
+
+// FollowMinimum plays cluster-autoscaler until a time, in a cluster with no pods:
+// it enforces the minimum, and is as quick as can be to remove a worker above it.
+func (w *World) FollowMinimum(p *Process, until time.Time) {
+	w.t.Helper()
+	const loop = 10 * time.Second
+	for ; time.Now().Before(until); w.Pass(min(loop, time.Until(until))) {
+		var err error
+		if g, _ := p.Group(); g.Target < g.Min {
+			err = p.Grow(g.Min - g.Target)
+		} else if nodes := w.WorkerNodes(); g.Target > g.Min && p.Status().Job == nil {
+			for _, node := range nodes[g.Min:] {
+				err = errors.Join(err, p.Remove(node))
+			}
+		}
+		if err != nil {
+			w.t.Fatal(err)
+		}
+	}
+}
+
+// ReadyTimes returns since when each Ready worker has been so, earliest first.
+func (w *World) ReadyTimes() (times []time.Time) {
+	for _, name := range w.WorkerNodes() {
+		if node, _ := w.Kube.Node(name); node.Ready {
+			times = append(times, node.ReadySince)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}

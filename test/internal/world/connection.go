@@ -21,6 +21,10 @@ type Network struct {
 	Refuse, Lose int
 	// These forbid writing the journal, deleting pods and listing Services, as a short role would.
 	DenyJournal, DenyDelete, DenyServices bool
+	// OldRole forbids all that policies and the history need.
+	OldRole bool
+	// LosePolicy keeps the policy from being read, and HangHistory the history from being written.
+	LosePolicy, HangHistory bool
 	// Forbid lists what healing may not do, as in "create nodes".
 	Forbid []string
 }
@@ -35,6 +39,7 @@ type snapshot struct {
 	serial         int
 	nodes          []provider.Node
 	journalVersion string
+	policy         string
 }
 
 // connection is provider.Kubernetes for one process.

@@ -31,6 +31,7 @@ type Kube struct {
 	journal provider.JournalRecord
 	events  []provider.Event
 	status  provider.Status
+	kept
 	// pinned names a volume by its Node.
 	pinned       map[string]string
 	timers       []*time.Timer
@@ -61,7 +62,7 @@ func (k *Kube) change(apply func() error) error {
 
 func (k *Kube) snapshot() snapshot {
 	k.shared = true
-	return snapshot{serial: k.serial, nodes: k.nodes, journalVersion: k.journal.Version}
+	return snapshot{serial: k.serial, nodes: k.nodes, journalVersion: k.journal.Version, policy: k.policy}
 }
 
 // ownNodes readies the Nodes for a change.

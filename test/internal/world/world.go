@@ -83,7 +83,7 @@ func (w *World) Jobs() []sim.Job {
 	return slices.DeleteFunc(w.Cloud.Jobs(), func(j sim.Job) bool { return j.Caller != sim.ByAPI || j.Command != "scaleKubernetesCluster" })
 }
 
-// ForgetHistory drops the records of calls, ended jobs, Events, log lines and
+// ForgetHistory drops the records of calls, ended jobs, Events, the history, log lines and
 // of what p told its metrics.
 func (w *World) ForgetHistory(p *Process) {
 	p.mu.Lock()
@@ -92,7 +92,7 @@ func (w *World) ForgetHistory(p *Process) {
 	w.Cloud.ForgetHistory()
 	w.Cloud.PurgeJobs()
 	w.Kube.mu.Lock()
-	w.Kube.events = nil
+	w.Kube.events, w.Kube.history.Entries = nil, nil
 	w.Kube.mu.Unlock()
 	w.Log.mu.Lock()
 	w.Log.entries = nil

@@ -1,0 +1,31 @@
+{{- if semverCompare ">=1.34-0" .Capabilities.KubeVersion.Version -}}
+# For cluster-autoscaler 1.34 and later, once its two --capacity-buffer flags are
+# on and upstream's CapacityBuffer resource is installed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "cks.clusterMetadata" "cks-autoscaler-capacity-buffers" | nindent 2 }}
+rules:
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers/status]
+    verbs: [update]
+  # Each buffer's pod is described by a PodTemplate, which it makes for a workload.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [get, list, watch, create, update]
+  # A buffer may be a share of a workload, within its namespace's quota.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
+---
+{{ include "cks.binding" (list "ClusterRole" "cks-autoscaler-capacity-buffers") }}
+{{- end }}

@@ -1,0 +1,184 @@
+// Package policy reads the operator's limits, headroom and schedules, and says
+// which minimum they ask for when. It reads no clock.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// MaxBytes keeps a policy small enough for the status, which quotes it.
+	MaxBytes     = 16 << 10
+	maxSchedules = 50
+	maxWorkers   = 10_000
+	maxDuration  = 31 * 24 * time.Hour
+)
+
+// Policy does not change once parsed. The zero value asks for nothing.
+type Policy struct {
+	// Text is what was parsed.
+	Text string
+	// MinSize and MaxSize are zero if they are not set.
+	MinSize, MaxSize int
+	// Headroom is in workers.
+	Headroom  int
+	Schedules []Schedule
+
+	minSizeLine, headroomLine int
+}
+
+// Parse reports every fault of the text, each with its line. An empty text asks for nothing.
+func Parse(text string) (Policy, error) {
+	if len(text) > MaxBytes {
+		return Policy{}, fmt.Errorf("it is longer than %d KiB", MaxBytes>>10)
+	}
+	var document, second yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
+		return Policy{}, nil
+	}
+	if err == nil {
+		if err = decoder.Decode(&second); err == nil {
+			return Policy{}, fmt.Errorf("line %d: a second document begins, and a policy is one", second.Line)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return Policy{}, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+
+	p, r := Policy{Text: text}, &reader{}
+	r.fields(document.Content[0], []field{
+		{key: "minSize", read: func(n *yaml.Node) { p.MinSize, p.minSizeLine = r.workers(n, "minSize", 1), n.Line }},
+		{key: "maxSize", read: func(n *yaml.Node) { p.MaxSize = r.workers(n, "maxSize", 1) }},
+		{key: "headroom", read: func(n *yaml.Node) { p.Headroom, p.headroomLine = r.workers(n, "headroom", 0), n.Line }},
+		{key: "schedules", read: func(n *yaml.Node) { p.Schedules = r.schedules(n) }},
+	})
+	if p.MaxSize > 0 {
+		r.faults = append(r.faults, p.Above(p.MaxSize, "maxSize")...)
+	}
+	if err := errors.Join(r.faults...); err != nil {
+		return Policy{}, err
+	}
+	return p, nil
+}
+
+// Above returns a fault for each number that a maximum of this name has no room for.
+func (p Policy) Above(most int, name string) (faults []error) {
+	check := func(line int, what string, n int) {
+		if n > most {
+			faults = append(faults, fmt.Errorf("line %d: %s is %d, which is above %s, %d", line, what, n, name, most))
+		}
+	}
+	check(p.minSizeLine, "minSize", p.MinSize)
+	check(p.headroomLine, "headroom", p.Headroom)
+	for _, s := range p.Schedules {
+		check(s.minSizeLine, "the minSize of schedule "+s.Name, s.MinSize)
+	}
+	return faults
+}
+
+// reader collects the faults of one text.
+type reader struct{ faults []error }
+
+func (r *reader) fail(n *yaml.Node, format string, args ...any) {
+	r.faults = append(r.faults, fmt.Errorf("line %d: %s", n.Line, fmt.Sprintf(format, args...)))
+}
+
+type field struct {
+	key      string
+	required bool
+	read     func(*yaml.Node)
+}
+
+// fields reads a mapping. A key with no value counts as left out.
+func (r *reader) fields(n *yaml.Node, fields []field) {
+	var keys, seen, given []string
+	for _, f := range fields {
+		keys = append(keys, f.key)
+	}
+	if n.Kind != yaml.MappingNode && n.Tag != "!!null" {
+		r.fail(n, "expected the keys %s", strings.Join(keys, ", "))
+		return
+	}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key, value := pair[0], pair[1]
+		if value.Alias != nil {
+			value = value.Alias
+		}
+		switch i := slices.Index(keys, key.Value); {
+		case i < 0:
+			r.fail(key, "unknown key %.40q; the keys here are %s", key.Value, strings.Join(keys, ", "))
+		case slices.Contains(seen, key.Value):
+			r.fail(key, "%s is given twice", key.Value)
+		case value.Tag != "!!null":
+			fields[i].read(value)
+			given = append(given, key.Value)
+		}
+		seen = append(seen, key.Value)
+	}
+	for _, f := range fields {
+		if f.required && !slices.Contains(given, f.key) {
+			r.fail(n, "%s is missing", f.key)
+		}
+	}
+}
+
+func (r *reader) workers(n *yaml.Node, key string, least int) (count int) {
+	if n.Tag != "!!int" || n.Decode(&count) != nil || count < least || count > maxWorkers {
+		r.fail(n, "%s must be a whole number from %d to %d, not %.40q", key, least, maxWorkers, n.Value)
+		return 0
+	}
+	return count
+}
+
+var scheduleName = regexp.MustCompile(`^[\pL\pN][-\pL\pN_. ]{0,62}$`)
+
+func (r *reader) schedules(list *yaml.Node) (all []Schedule) {
+	if list.Kind != yaml.SequenceNode || len(list.Content) > maxSchedules {
+		r.fail(list, "schedules must be a list of at most %d", maxSchedules)
+		return nil
+	}
+	for _, item := range list.Content {
+		s := Schedule{zone: time.UTC}
+		r.fields(item, []field{
+			{"name", true, func(n *yaml.Node) {
+				if !scheduleName.MatchString(n.Value) {
+					r.fail(n, "name must be up to 63 letters, digits, spaces and the marks - _ ., not %.70q", n.Value)
+				} else if s.Name = n.Value; slices.ContainsFunc(all, func(other Schedule) bool { return other.Name == s.Name }) {
+					r.fail(n, "another schedule is named %s", s.Name)
+				}
+			}},
+			{"start", true, func(n *yaml.Node) {
+				var err error
+				if s.starts, err = parseCron(n.Value); err != nil {
+					r.fail(n, `start %.60q is no cron expression such as "0 8 * * MON-FRI": %.200v`, n.Value, err)
+				}
+			}},
+			{"duration", true, func(n *yaml.Node) {
+				var err error
+				if s.duration, err = time.ParseDuration(n.Value); err != nil || s.duration < time.Minute || s.duration > maxDuration {
+					r.fail(n, "duration must be from 1m to %.0fh, as in 10h30m, not %.40q", maxDuration.Hours(), n.Value)
+				}
+			}},
+			{"timeZone", false, func(n *yaml.Node) {
+				var err error
+				// Local would be one zone for the command and another in the pod.
+				if s.zone, err = time.LoadLocation(n.Value); err != nil || n.Value == "Local" || n.Value == "" {
+					r.fail(n, "unknown time zone %.60q; give a name such as Europe/Berlin or UTC", n.Value)
+				}
+			}},
+			{"minSize", true, func(n *yaml.Node) { s.MinSize, s.minSizeLine = r.workers(n, "minSize", 1), n.Line }},
+		})
+		all = append(all, s)
+	}
+	return all
+}

@@ -1,0 +1,100 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+// PolicyForbidden is what to say of a provider whose role predates policies.
+const PolicyForbidden = "the provider's role may not read a policy or keep a history; upgrade the chart, or apply the manifests or the drop-in again"
+
+// Limits gives the limits and their sources.
+func Limits(l provider.Limits) string {
+	switch {
+	case l.Source == provider.LimitsNone || l.Source == "":
+		return "none, so the size is held"
+	case l.MinSource == "":
+		return fmt.Sprintf("%d to %d workers, from %s", l.Min, l.Max, sourceOf(l.Source, l))
+	}
+	return fmt.Sprintf("%d to %d workers; the minimum from %s, the maximum from %s", l.Min, l.Max, sourceOf(l.MinSource, l), sourceOf(l.Source, l))
+}
+
+func sourceOf(source provider.LimitsSource, l provider.Limits) string {
+	names := map[provider.LimitsSource]string{provider.LimitsFromCKS: "CKS", provider.LimitsFromFlag: "--nodes", provider.LimitsFromPolicy: "the policy"}
+	return cmp.Or(names[source], "schedule "+l.Schedule)
+}
+
+// AboveMaximum words a group that has more workers than it may, or is empty.
+func AboveMaximum(s provider.Status) string {
+	staying := s.Group.Target - len(s.Placeholders)
+	if s.Limits.Max == 0 || staying <= s.Limits.Max || s.Healing.Doing != "" {
+		return ""
+	}
+	return diagnose.AboveMaximum(staying, s.Limits.Max)
+}
+
+// Headroom says how much of it is there.
+func Headroom(p provider.PolicyStatus) string {
+	return fmt.Sprintf("%d of %s free", p.HeadroomReady, phrase.Count(p.Headroom, "spare worker"))
+}
+
+// limits writes the limits, and so many of their next changes.
+func (p *page) limits(s provider.Status, changes int) {
+	policy := s.Policy
+	p.field("Limits", terminal.Plain, "%s", Limits(s.Limits))
+	p.field("", terminal.Yellow, "%s", AboveMaximum(s))
+	for _, notice := range policy.Notices {
+		p.field("", terminal.Yellow, "%s", notice)
+	}
+	if policy.Error != "" {
+		p.field("Policy", terminal.Red, "refused, and the last good one stays: %s", policy.Error)
+	}
+	if policy.Headroom > 0 || policy.HeadroomError != "" {
+		p.field("Headroom", terminal.Plain, "%s", Headroom(policy))
+		p.field("", terminal.Red, "%s", policy.HeadroomError)
+	}
+	label := "Next"
+	for _, c := range policy.Changes[:min(len(policy.Changes), changes)] {
+		text := fmt.Sprintf("%s, in %s: minimum %d", p.clock(c.At), terminal.Age(c.At.Sub(p.now)), c.Min)
+		if c.Schedule != "" {
+			text += " for " + c.Schedule
+		}
+		if c.GrowsAt.After(p.now) {
+			text += ", growing " + terminal.Age(c.At.Sub(c.GrowsAt)) + " before"
+		}
+		p.field(label, terminal.Plain, "%s", text)
+		label = ""
+	}
+}
+
+// clock gives a time in the reader's zone.
+func (p *page) clock(t time.Time) string { return t.In(p.now.Location()).Format("Mon 2 Jan 15:04 MST") }
+
+// WritePolicy shows the limits in force, their next changes and the policy's text.
+func WritePolicy(out io.Writer, s provider.Status, screen terminal.Screen, now time.Time) error {
+	p := &page{screen: screen, now: now}
+	p.trust(s)
+	if s.Cluster.ID != "" {
+		p.limits(s, len(s.Policy.Changes))
+	}
+	switch {
+	case s.Policy.Forbidden:
+		p.field("Policy", terminal.Yellow, "%s", PolicyForbidden)
+	case s.Policy.Text == "" && s.Policy.Error == "" && s.Cluster.ID != "":
+		p.field("Policy", terminal.Plain, "none; `cks-autoscaler policy -f FILE` sets one")
+	}
+	p.heading(len(s.Policy.Text), "In force")
+	for line := range strings.Lines(s.Policy.Text) {
+		indent := len(line) - len(strings.TrimLeft(line, " "))
+		p.lines = append(p.lines, strings.Repeat(" ", 2+indent)+terminal.Clean(line, maxText))
+	}
+	return View{Out: out}.write(p.lines)
+}

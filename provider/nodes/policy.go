@@ -1,0 +1,86 @@
+package nodes
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+const (
+	policyKey = "policy.yaml"
+	// forbiddenRetry notices a role that was widened, without a restart.
+	forbiddenRetry = time.Minute
+)
+
+var errPolicyUnread = errors.New("it has not been read yet")
+
+type policySight struct {
+	text string
+	err  error
+}
+
+type policyCache struct{ last atomic.Pointer[policySight] }
+
+// Policy returns the policy's text as last seen by a watch. It is empty if there is none.
+func (c *Client) Policy() (string, error) {
+	if sight := c.policy.last.Load(); sight != nil {
+		return sight.text, sight.err
+	}
+	return "", errPolicyUnread
+}
+
+// watchPolicy reads before it watches, since a watch that is forbidden would only log and retry.
+func (c *Client) watchPolicy(ctx context.Context) {
+	saw := func(stored *corev1.ConfigMap, err error) {
+		c.policy.last.Store(&policySight{policyIn(stored), err})
+		c.notify()
+	}
+	for {
+		first, err := c.readConfigMap(ctx, names.PolicyConfigMap)
+		if saw(first, err); err == nil {
+			c.watchConfigMap(ctx, names.PolicyConfigMap, first, func(stored *corev1.ConfigMap) { saw(stored, nil) })
+			return
+		}
+		retry := time.Second
+		if errors.Is(err, provider.ErrForbidden) {
+			retry = forbiddenRetry
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retry):
+		}
+	}
+}
+
+// policyIn turns a key of another name into a policy that is refused for it, since
+// to take it for no policy would silently drop the limits.
+func policyIn(stored *corev1.ConfigMap) string {
+	if stored == nil {
+		return ""
+	}
+	if _, found := stored.Data[policyKey]; !found && len(stored.Data)+len(stored.BinaryData) > 0 {
+		return "the ConfigMap lacks " + policyKey + ": true"
+	}
+	return stored.Data[policyKey]
+}
+
+// AcceptedPolicy returns the last policy that parsed.
+func (c *Client) AcceptedPolicy(ctx context.Context) (string, error) {
+	stored, err := c.readConfigMap(ctx, names.AcceptedPolicyConfigMap)
+	return policyIn(stored), err
+}
+
+// AcceptPolicy keeps the text for AcceptedPolicy.
+func (c *Client) AcceptPolicy(ctx context.Context, text string) error {
+	return c.changeConfigMap(ctx, names.AcceptedPolicyConfigMap, func(stored *corev1.ConfigMap) error {
+		stored.Data = map[string]string{policyKey: text}
+		return nil
+	})
+}

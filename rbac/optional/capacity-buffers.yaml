@@ -1,0 +1,45 @@
+# Rendered from deploy/chart by deploy/render.sh. Do not edit.
+# For cluster-autoscaler 1.34 and later, once its two --capacity-buffer flags are
+# on and upstream's CapacityBuffer resource is installed.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: cks-autoscaler-capacity-buffers
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+rules:
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers]
+    verbs: [get, list, watch]
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers/status]
+    verbs: [update]
+  # Each buffer's pod is described by a PodTemplate, which it makes for a workload.
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [get, list, watch, create, update]
+  # A buffer may be a share of a workload, within its namespace's quota.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: ["*"]
+    resources: ["*/scale"]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: cks-autoscaler-capacity-buffers
+  labels:
+    app.kubernetes.io/name: cks-autoscaler
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: cks-autoscaler-capacity-buffers
+subjects:
+  - kind: ServiceAccount
+    name: cks-autoscaler
+    namespace: kube-system
