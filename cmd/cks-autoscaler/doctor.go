@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/doctor"
@@ -24,7 +26,8 @@ func newDoctorCommand() *cobra.Command {
 		Short: "Find out why the cluster is not scaling",
 		Long: `Test each link from a pod's metrics to a new worker, and give a fix for each one
 that is broken. It changes nothing, needs only a kubeconfig, and works before
-cks-autoscaler is installed.
+cks-autoscaler is installed. With --cloud-config and no kubeconfig, it examines
+CloudStack alone.
 
 It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 		Args: cobra.NoArgs,
@@ -34,8 +37,13 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 			}
 			// client-go would log, between the results, the faults that they report.
 			klog.SetLogger(klog.Logger{})
+			// It may share the provider's memory limit, and each page of pods is soon garbage.
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(30)
+			}
 			opts.Namespace = report.namespace
 			opts.Kube, opts.KubeError = report.config()
+			opts.KeysOnly = opts.Kube == nil && opts.CloudConfig != "" && noKubeconfig(report.kubeFlags)
 			cmd.Flags().Visit(func(f *pflag.Flag) {
 				// A URL with a password or a query is refused, and must not be printed.
 				if secret := f.Name == "api-url" && strings.ContainsAny(opts.APIURL, "@?"); !secret && f.Name != "output" {
@@ -64,6 +72,14 @@ It exits 0 if no check failed, 1 if one did, and 2 on bad usage.`,
 	report.register(cmd)
 	registerAccess(cmd, &opts)
 	return cmd
+}
+
+// noKubeconfig says that none was named or found, as opposed to one that is faulty.
+func noKubeconfig(f kubeFlags) bool {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.MigrationRules = nil
+	found, err := rules.Load()
+	return f.kubeconfig == "" && f.context == "" && err == nil && len(found.Clusters) == 0
 }
 
 // registerAccess adds the flags that say how to reach CloudStack.

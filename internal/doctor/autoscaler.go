@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
@@ -28,16 +29,16 @@ const (
 // autoscaler is a cluster-autoscaler, ours or any other.
 type autoscaler struct{ program }
 
-func findAutoscalers(pods []pod) []autoscaler {
-	var found []autoscaler
-	for _, p := range programs(pods, func(p program) bool { return p.is("cluster-autoscaler") || p.is(oldImage) }) {
-		found = append(found, autoscaler{p})
-	}
-	return found
-}
-
 func (a autoscaler) old() bool      { return a.flag("cloud-provider") == "cloudstack" || a.is(oldImage) }
 func (a autoscaler) external() bool { return a.flag("cloud-provider") == "externalgrpc" }
+
+// remote says that it acts on another cluster than the one that it runs in.
+func (a autoscaler) remote() bool { return a.flag("kubeconfig") != "" }
+
+// priorityCutoff is the priority below which it takes no account of a pod.
+func (a autoscaler) priorityCutoff() int32 {
+	return int32(a.number("expendable-pods-priority-cutoff", -10))
+}
 
 // home is the namespace of its lease and its status.
 func (a autoscaler) home() string { return cmp.Or(a.flag("namespace"), metav1.NamespaceSystem) }
@@ -67,11 +68,11 @@ func checkAutoscaler(f *facts) ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := findAutoscalers(pods)
+	all, others := findAutoscalers(pods, f.opts.Namespace)
 	if len(all) == 0 {
-		return []finding{failf("No cluster-autoscaler runs, so pending pods never add a worker.").
+		return append(leftAlone(others), failf("No cluster-autoscaler runs for this cluster, so pending pods never add a worker.").
 			fix("Install cks-autoscaler as docs/install.md describes. If it is installed, see why its Deployment has no pod:",
-				kubectl(f.opts.Namespace, "get", "events", "--field-selector", "reason=FailedCreate"))}, nil
+				kubectl(f.opts.Namespace, "get", "events", "--field-selector", "reason=FailedCreate"))), nil
 	}
 	var (
 		findings []finding
@@ -94,9 +95,42 @@ func checkAutoscaler(f *facts) ([]finding, error) {
 		leader, rivalry = rivals(f, k, running)
 		findings = append(findings, rivalry)
 	}
+	if taken, found := leaseTaken(f, k, leader, others); found {
+		return append(findings, taken), nil
+	}
 	looping, err := checkLoop(f, k, leader)
 	_, tag := splitImage(leader.image)
-	return orOK(append(findings, looping...), "cluster-autoscaler %s runs in pod %s.", tag, leader.pod), err
+	return append(orOK(append(findings, looping...), "cluster-autoscaler %s runs in pod %s.", tag, leader.pod), leftAlone(others)...), err
+}
+
+func leftAlone(others []autoscaler) []finding {
+	if len(others) == 0 {
+		return nil
+	}
+	names := make([]string, len(others))
+	for i, a := range others {
+		names[i] = fmt.Sprintf("%s (%s)", a.pod, cmp.Or(a.flag("cloud-provider"), "no --cloud-provider"))
+	}
+	return []finding{skipf("Not examined, since it scales something else: %s.", some(names))}
+}
+
+// leaseTaken finds the one way in which another's autoscaler stops ours: by
+// default they all ask for the same lease.
+func leaseTaken(f *facts, k kube, a autoscaler, others []autoscaler) (_ finding, found bool) {
+	if len(others) == 0 || !a.enabled("leader-elect", true) {
+		return finding{}, false
+	}
+	// If the lease cannot be read, checkLoop still shows that ours does not loop.
+	lease, err := k.Leases(a.home()).Get(f.ctx, a.lease(), metav1.GetOptions{})
+	if err != nil || lease.Spec.HolderIdentity == nil || *lease.Spec.HolderIdentity == a.pod.name {
+		return finding{}, false
+	}
+	i := slices.IndexFunc(others, func(other autoscaler) bool { return other.pod.name == *lease.Spec.HolderIdentity })
+	if i < 0 {
+		return finding{}, false
+	}
+	return failf("Pod %s scales something else, but holds the lease %s/%s, so pod %s waits.", others[i].pod, a.home(), a.lease(), a.pod).
+		fix("Ask its owner to give it a --namespace of its own."), true
 }
 
 func wrongProvider(a autoscaler) []finding {
@@ -210,15 +244,20 @@ func checkLoop(f *facts, k kube, a autoscaler) ([]finding, error) {
 	if err != nil {
 		return nil, reading("get ConfigMap "+name, err)
 	}
-	const layout = "2006-01-02 15:04:05.999999999 -0700 MST"
-	updated, err := time.Parse(layout, status.Annotations["cluster-autoscaler.kubernetes.io/last-updated"])
-	if err != nil {
-		updated = status.CreationTimestamp.Time
-	}
-	if age := time.Since(updated); age > silence {
+	if age := time.Since(lastLoop(status)); age > silence {
 		return []finding{failf("ConfigMap %s is stale: cluster-autoscaler last finished a loop %s ago.", name, terminal.Age(age)).fix(advice, a.logs())}, nil
 	}
 	return backoffs(status.Data["status"]), nil
+}
+
+// lastLoop is when cluster-autoscaler started, or last ended a loop in which its provider answered.
+func lastLoop(status *corev1.ConfigMap) time.Time {
+	const format = "2006-01-02 15:04:05.999999999 -0700 MST"
+	updated, err := time.Parse(format, status.Annotations["cluster-autoscaler.kubernetes.io/last-updated"])
+	if err != nil {
+		return status.CreationTimestamp.Time
+	}
+	return updated
 }
 
 func backoffs(status string) []finding {

@@ -80,8 +80,9 @@ func clusterID(f *facts) string {
 	// The checks that need the pods report a failure to list them.
 	pods, _ := f.pods()
 	named := findProviders(pods, f.opts.Namespace)
-	for _, a := range findAutoscalers(pods) {
-		if a.old() {
+	autoscalers, _ := findAutoscalers(pods, f.opts.Namespace)
+	for _, a := range autoscalers {
+		if a.old() && a.pod.trusted(f.opts.Namespace) {
 			named = append(named, a.program)
 		}
 	}
@@ -97,7 +98,9 @@ func clusterID(f *facts) string {
 func (c cloud) pick(f *facts, visible []cloudstack.Cluster) (cloudstack.Cluster, error) {
 	nodes, err := f.providerNodes()
 	switch {
-	case err == nil || len(visible) == 0:
+	case len(visible) == 0:
+		return cloudstack.Cluster{}, c.invisible(errors.New("there are no CKS clusters that these keys can see")).asError()
+	case err == nil:
 		cluster, err := provider.FindCluster(visible, nodes)
 		if err != nil {
 			return cluster, c.invisible(err).asError()

@@ -26,6 +26,8 @@ type Options struct {
 	// Kube is nil if no Kubernetes configuration was found, and KubeError says why.
 	Kube      *rest.Config
 	KubeError error
+	// KeysOnly says that the user gave a cloud-config and has no kubeconfig, which is then no fault.
+	KeysOnly bool
 	// Namespace holds the provider and its Secret.
 	Namespace string
 	// CloudConfig is a file to read in place of CKS's Secret.
@@ -64,6 +66,7 @@ func checks() []check {
 		{"autoscaler", "Autoscaler", checkAutoscaler},
 		{"rbac", "Autoscaler", checkRBAC},
 		{"pending-pods", "Autoscaler", checkPendingPods},
+		{"idle-workers", "Autoscaler", checkIdleWorkers},
 		{"hpa-targets", "Demand", checkHPATargets},
 		{"metrics-api", "Demand", checkMetricsAPI},
 		{"pod-metrics", "Demand", checkPodMetrics},
@@ -86,7 +89,7 @@ func runChecks(caller context.Context, checks []check, opts Options, yield func(
 	results := make([]chan Result, len(checks))
 	for i, c := range checks {
 		results[i] = make(chan Result, 1)
-		go func() { results[i] <- c.result(c.run(f)) }()
+		go func() { results[i] <- c.result(c.attempt(f)) }()
 	}
 	for i, c := range checks {
 		var r Result
@@ -100,9 +103,23 @@ func runChecks(caller context.Context, checks []check, opts Options, yield func(
 				r = c.result(nil, ctx.Err())
 			}
 		}
+		r.cluster, r.findings = f.listed.Load(), inContext(r.findings, opts.Flags)
 		if caller.Err() != nil || !yield(r) {
 			return
 		}
+	}
+}
+
+func (c check) attempt(f *facts) (_ []finding, err error) {
+	defer survive(&err)
+	return c.run(f)
+}
+
+// survive turns a panic into a finding, so that a reply which one check did not
+// expect leaves the other checks reported.
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = failf("The check met a bug in doctor: %v.", cause).fix("Report it, with the output of `cks-autoscaler version`.").asError()
 	}
 }
 

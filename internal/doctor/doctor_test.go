@@ -40,3 +40,20 @@ func TestAnInterruptionFailsNoCheck(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestACheckThatPanicsLeavesTheOthersReported(t *testing.T) {
+	var none []finding
+	fine := func(*facts) ([]finding, error) { return []finding{okf("fine")}, nil }
+	direct := func(*facts) ([]finding, error) { return none[:1], nil }
+	collected := func(*facts) ([]finding, error) {
+		return collect([]int{1}, func(n int) ([]finding, error) { return none[:n], nil })
+	}
+	var grades []severity
+	runChecks(t.Context(), []check{{run: direct}, {run: collected}, {run: fine}}, Options{}, func(r Result) bool {
+		grades = append(grades, r.severity())
+		return true
+	})
+	if !slices.Equal(grades, []severity{fail, fail, ok}) {
+		t.Errorf("got %v", grades)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,9 +29,13 @@ type facts struct {
 	// The others use kube and cluster.
 	connection func() (kube, error)
 	cloud      func() (cloud, error)
+	// listed is set once cloud has succeeded, and can be read without waiting for it.
+	listed atomic.Pointer[clusterSummary]
 
 	nodes   func() ([]corev1.Node, error)
-	pods    func() ([]pod, error)
+	pods    func() ([]*pod, error)
+	hpas    func() ([]hpa, error)
+	volumes func() (pinnedVolumes, error)
 	status  func() (provider.Status, error)
 	metrics func() (struct{}, error)
 	release func() (diagnose.Release, error)
@@ -48,10 +53,18 @@ type survey struct {
 func gather(ctx context.Context, opts Options) *facts {
 	f := &facts{ctx: ctx, opts: opts}
 	f.connection = sync.OnceValues(func() (kube, error) { return connect(ctx, opts) })
-	f.cloud = sync.OnceValues(func() (cloud, error) { return reachCloud(f) })
+	f.cloud = sync.OnceValues(func() (cloud, error) {
+		c, err := reachCloud(f)
+		if err == nil {
+			f.listed.Store(&clusterSummary{c.cluster.ID, c.cluster.Name, c.cluster.State, c.cluster.Size})
+		}
+		return c, err
+	})
 	f.release = sync.OnceValues(func() (diagnose.Release, error) { return readRelease(f) })
 	f.nodes = fromKube(f, listNodes)
 	f.pods = fromKube(f, listPods)
+	f.hpas = fromKube(f, listHPAs)
+	f.volumes = fromKube(f, listVolumes)
 	f.metrics = fromKube(f, probeMetrics)
 	f.status = fromKube(f, func(ctx context.Context, k kube) (provider.Status, error) {
 		s, err := nodes.ReadStatus(ctx, k.config, opts.Namespace)
@@ -100,6 +113,18 @@ func (f *facts) cluster() (cloudstack.Cluster, error) {
 	return c.cluster, nil
 }
 
+// scalableCloud is for the checks that ask what would stand in a job's way.
+func (f *facts) scalableCloud() (cloud, error) {
+	c, err := f.cloud()
+	switch {
+	case err != nil:
+		return c, needs("cloudstack-api")
+	case !c.cluster.Managed:
+		return c, skipError("CKS does not scale this cluster.")
+	}
+	return c, nil
+}
+
 func (f *facts) providerNodes() ([]provider.Node, error) {
 	all, err := f.nodes()
 	converted := make([]provider.Node, len(all))
@@ -125,6 +150,7 @@ func collect[T, R any](items []T, each func(T) ([]R, error)) ([]R, error) {
 	running.SetLimit(8)
 	for i, item := range items {
 		running.Go(func() (err error) {
+			defer survive(&err)
 			results[i], err = each(item)
 			return err
 		})

@@ -3,6 +3,7 @@ package doctor
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
@@ -77,6 +78,28 @@ func kubectl(namespace string, args ...string) command {
 		return append(command{"kubectl"}, args...)
 	}
 	return append(command{"kubectl", "-n", namespace}, args...)
+}
+
+// inContext points the findings' commands at the cluster that doctor was pointed at.
+func inContext(findings []finding, flags []string) []finding {
+	var forKubectl, forHelm []string
+	for _, flag := range flags {
+		switch name, value, _ := strings.Cut(flag, "="); name {
+		case "--kubeconfig":
+			forKubectl, forHelm = append(forKubectl, flag), append(forHelm, flag)
+		case "--context":
+			forKubectl, forHelm = append(forKubectl, flag), append(forHelm, "--kube-context="+value)
+		}
+	}
+	extra := map[string][]string{"kubectl": forKubectl, "helm": forHelm}
+	findings = slices.Clone(findings)
+	for i := range findings {
+		findings[i].commands = slices.Clone(findings[i].commands)
+		for j, c := range findings[i].commands {
+			findings[i].commands[j] = slices.Concat(c, extra[c[0]])
+		}
+	}
+	return findings
 }
 
 func cmk(verb, noun, id string) command { return command{"cmk", verb, noun, "id=" + id} }

@@ -15,9 +15,9 @@ import (
 )
 
 func checkFirewall(f *facts) ([]finding, error) {
-	c, err := f.cloud()
+	c, err := f.scalableCloud()
 	if err != nil {
-		return nil, needs("cloudstack-api")
+		return nil, err
 	}
 	if !diagnose.AtRest(c.cluster.State) {
 		return nil, skipError("The cluster is " + c.cluster.State + ", and a job may be replacing the rules.")

@@ -1,8 +1,8 @@
 package doctor
 
 import (
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,6 +22,27 @@ type hpa struct {
 }
 
 func (h hpa) String() string { return "HPA " + h.Namespace + "/" + h.Name }
+
+func (h hpa) readsPodMetrics() bool {
+	return slices.ContainsFunc(h.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return m.Resource != nil || m.ContainerResource != nil })
+}
+
+func listHPAs(ctx context.Context, k kube) ([]hpa, error) {
+	var all []hpa
+	err := inPages(func(opts metav1.ListOptions) (string, error) {
+		page, err := k.HorizontalPodAutoscalers("").List(ctx, opts)
+		if err != nil {
+			return "", err
+		}
+		for _, h := range page.Items {
+			h.ObjectMeta = metav1.ObjectMeta{Namespace: h.Namespace, Name: h.Name}
+			h.Spec.Behavior, h.Status.CurrentMetrics = nil, nil
+			all = append(all, hpa{&h})
+		}
+		return page.Continue, nil
+	})
+	return all, reading("list horizontalpodautoscalers", err)
+}
 
 // complaint is the controller's own account of why it does not scale.
 func (h hpa) complaint() string {
@@ -47,24 +68,23 @@ func checkHPATargets(f *facts) ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := k.HorizontalPodAutoscalers("").List(f.ctx, metav1.ListOptions{})
+	all, err := f.hpas()
 	if err != nil {
-		return nil, reading("list horizontalpodautoscalers", err)
+		return nil, err
 	}
-	if len(list.Items) == 0 {
+	if len(all) == 0 {
 		return []finding{okf("There is no HorizontalPodAutoscaler.")}, nil
 	}
 	kinds, err := scalableKinds(f.ctx, k)
 	if err != nil {
 		return nil, err
 	}
-	findings, err := collect(list.Items, func(item autoscalingv2.HorizontalPodAutoscaler) ([]finding, error) {
-		h := hpa{&item}
-		target, findings := resolveTarget(h, kinds)
-		if target == nil {
+	findings, err := collect(all, func(h hpa) ([]finding, error) {
+		kind, findings := resolveTarget(h, kinds)
+		if kind == nil {
 			return findings, nil
 		}
-		more, err := examineTarget(f, k, h, *target)
+		more, err := examineTarget(f, k, target{*kind, h})
 		if findings = append(findings, more...); len(findings) == 0 && err == nil {
 			findings = hpaConditions(h)
 		}
@@ -73,12 +93,12 @@ func checkHPATargets(f *facts) ([]finding, error) {
 	if err != nil {
 		return findings, err
 	}
-	return orOK(findings, "%s with a sound target.", phrase.Count(len(list.Items), "HorizontalPodAutoscaler")), nil
+	return orOK(findings, "%s with a sound target.", phrase.Count(len(all), "HorizontalPodAutoscaler")), nil
 }
 
-// resolveTarget returns the resource that the HPA means, even if it names it
+// resolveTarget returns the kind that the HPA means, even if it names it
 // wrongly, or nil.
-func resolveTarget(h hpa, kinds []scalable) (*schema.GroupVersionResource, []finding) {
+func resolveTarget(h hpa, kinds []scalable) (*scalable, []finding) {
 	ref := h.Spec.ScaleTargetRef
 	named, _ := schema.ParseGroupVersion(ref.APIVersion)
 	candidates := slices.DeleteFunc(slices.Clone(kinds), func(s scalable) bool { return !strings.EqualFold(s.kind, ref.Kind) })
@@ -87,7 +107,7 @@ func resolveTarget(h hpa, kinds []scalable) (*schema.GroupVersionResource, []fin
 			fix("Correct scaleTargetRef, or install the kind's CRD:", kubectl(h.Namespace, "edit", "hpa", h.Name))}
 	}
 	if i := slices.IndexFunc(candidates, func(s scalable) bool { return s.kind == ref.Kind && s.resource.GroupVersion() == named }); i >= 0 {
-		return &candidates[i].resource, nil
+		return &candidates[i], nil
 	}
 	// The controller goes by group and kind, and ignores the version.
 	works := slices.IndexFunc(candidates, func(s scalable) bool { return s.kind == ref.Kind && s.resource.Group == named.Group })
@@ -102,79 +122,43 @@ func resolveTarget(h hpa, kinds []scalable) (*schema.GroupVersionResource, []fin
 	if right.kind != ref.Kind {
 		change += fmt.Sprintf(`,"kind":%q`, right.kind)
 	}
-	return &right.resource, []finding{found.fix("Correct it, in its manifest too:",
+	return &right, []finding{found.fix("Correct it, in its manifest too:",
 		kubectl(h.Namespace, "patch", "hpa", h.Name, "-p", `{"spec":{"scaleTargetRef":{`+change+`}}}`))}
 }
 
-func examineTarget(f *facts, k kube, h hpa, target schema.GroupVersionResource) ([]finding, error) {
-	ref, root := h.Spec.ScaleTargetRef, "/apis"
-	if target.Group == "" {
+// target is what an HPA scales.
+type target struct {
+	scalable
+
+	hpa hpa
+}
+
+func (t target) String() string { return t.kind + " " + t.hpa.Spec.ScaleTargetRef.Name }
+
+func (t target) path(subresource ...string) []string {
+	root := "/apis"
+	if t.resource.Group == "" {
 		root = "/api"
 	}
+	return append([]string{root, t.resource.GroupVersion().String(), "namespaces", t.hpa.Namespace, t.resource.Resource, t.hpa.Spec.ScaleTargetRef.Name}, subresource...)
+}
+
+func examineTarget(f *facts, k kube, t target) ([]finding, error) {
+	h := t.hpa
 	var scale autoscalingv1.Scale
-	err := k.getJSON(f.ctx, &scale, root, target.GroupVersion().String(), "namespaces", h.Namespace, target.Resource, ref.Name, "scale")
+	err := k.getJSON(f.ctx, &scale, t.path("scale")...)
 	if apierrors.IsNotFound(err) {
-		return []finding{failf("%s targets %s %s, which does not exist.%s", h, ref.Kind, ref.Name, h.evidence("not found")).
-			fix("Create it, or name one of these in scaleTargetRef:", kubectl(h.Namespace, "get", target.Resource))}, nil
+		return []finding{failf("%s targets %s, which does not exist.%s", h, t, h.evidence("not found")).
+			fix("Create it, or name one of these in scaleTargetRef:", kubectl(h.Namespace, "get", t.resource.Resource))}, nil
 	}
 	if err != nil {
-		return nil, reading("get "+target.Resource+"/scale", err)
+		return nil, reading("get "+t.resource.Resource+"/scale", err)
 	}
-	pods, err := f.pods()
-	if err != nil {
-		return nil, err
+	// The controller refuses a target with no selector, and says so.
+	if selector, err := labels.Parse(scale.Status.Selector); err == nil && !selector.Empty() {
+		return missingRequests(f, k, t, selector)
 	}
-	selector, err := labels.Parse(scale.Status.Selector)
-	if err != nil || selector.Empty() {
-		selector = labels.Nothing()
-	}
-	var findings []finding
-	for _, metric := range h.Spec.Metrics {
-		resource, only := utilisationGoal(metric)
-		if resource == "" {
-			continue
-		}
-		bare := map[string]bool{}
-		for _, p := range pods {
-			if _, shared := p.sharedRequests[resource]; p.namespace != h.Namespace || !selector.Matches(labels.Set(p.labels)) || shared && only == "" {
-				continue
-			}
-			for _, c := range p.containers {
-				if _, set := c.requests[resource]; !set && (only == "" || only == c.name) {
-					bare[c.name] = true
-				}
-			}
-		}
-		if len(bare) > 0 {
-			findings = append(findings, missingRequests(h, target, resource, slices.Sorted(maps.Keys(bare))))
-		}
-	}
-	return findings, nil
-}
-
-// utilisationGoal returns the resource whose request the metric divides by, and
-// the one container it concerns, if so.
-func utilisationGoal(m autoscalingv2.MetricSpec) (resource corev1.ResourceName, container string) {
-	switch {
-	case m.Resource != nil && m.Resource.Target.AverageUtilization != nil:
-		return m.Resource.Name, ""
-	case m.ContainerResource != nil && m.ContainerResource.Target.AverageUtilization != nil:
-		return m.ContainerResource.Name, m.ContainerResource.Container
-	}
-	return "", ""
-}
-
-func missingRequests(h hpa, target schema.GroupVersionResource, resource corev1.ResourceName, containers []string) finding {
-	request := "--requests=" + string(resource) + "=128Mi"
-	if resource == corev1.ResourceCPU {
-		request = "--requests=cpu=100m"
-	}
-	var commands []command
-	for _, name := range containers {
-		commands = append(commands, kubectl(h.Namespace, "set", "resources", target.Resource+"/"+h.Spec.ScaleTargetRef.Name, "-c", name, request))
-	}
-	return failf("%s has a %s utilisation goal, but its pods request no %s for container %s.%s", h, resource, resource, some(containers), h.evidence("missing request")).
-		fix("Set a request that suits the workload, for example:", commands...)
+	return nil, nil
 }
 
 // hpaConditions passes on what only the controller knows.

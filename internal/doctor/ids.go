@@ -66,20 +66,18 @@ func emptyIDs(nodes []string, own provider.Status, live bool) []finding {
 	}
 }
 
-// strangers groups by reason, as one fault tends to strike many Nodes.
 func strangers(all []provider.Stranger) []finding {
-	var reasons []string
-	names := map[string][]string{}
+	var byReason groups[string]
 	for _, s := range all {
 		name := s.Node
 		if s.ProviderID != "" {
 			name += " (" + s.ProviderID + ")"
 		}
-		reasons, names[s.Reason] = appendNew(reasons, s.Reason), append(names[s.Reason], name)
+		byReason.add(s.Reason, name)
 	}
 	var findings []finding
-	for _, reason := range reasons {
-		findings = append(findings, failf("Without a VM: Node %s; %s.", some(names[reason]), reason).fix(see("A Node matches no VM")))
+	for _, reason := range byReason.keys {
+		findings = append(findings, failf("Without a VM: Node %s; %s.", some(byReason.names[reason]), reason).fix(see("A Node matches no VM")))
 	}
 	return findings
 }

@@ -42,11 +42,11 @@ func TestOnlyReleasesWithTheOldDrainFlagFailOnANewKubernetes(t *testing.T) {
 
 func TestZerosFailOnlyWhereRestCannotExplainThem(t *testing.T) {
 	const busy = 10 * busyNanocores
-	app := pod{namespace: "default", name: "app"}
-	dns := pod{namespace: "kube-system", name: "dns", labels: map[string]string{"k8s-app": "kube-dns"}}
+	app := &pod{namespace: "default", name: "app"}
+	dns := &pod{namespace: "kube-system", name: "dns", labels: podLabels{{"k8s-app", "kube-dns"}}}
 	for _, c := range []struct {
 		name          string
-		pod           pod
+		pod           *pod
 		first, second int64
 		want          severity
 	}{
@@ -56,12 +56,12 @@ func TestZerosFailOnlyWhereRestCannotExplainThem(t *testing.T) {
 		{"one pod that may have finished its work", app, busy, 0, warn},
 		{"a pod that is never idle", dns, 0, 0, fail},
 	} {
-		got := judgeSamples([]host{{name: "n", pods: []pod{c.pod}}}, samples{c.pod.String(): {nanocores: c.first}}, samples{c.pod.String(): {nanocores: c.second}})
+		got := judgeSamples([]host{{name: "n", pods: []*pod{c.pod}}}, samples{c.pod.String(): {nanocores: c.first}}, samples{c.pod.String(): {nanocores: c.second}})
 		if worst(got) != c.want {
 			t.Errorf("%s: got %+v, want %s", c.name, got, c.want)
 		}
 	}
-	got := judgeSamples([]host{{name: "n", pods: []pod{dns}}}, samples{dns.String(): {}}, nil)
+	got := judgeSamples([]host{{name: "n", pods: []*pod{dns}}}, samples{dns.String(): {}}, nil)
 	if worst(got) != ok || !strings.Contains(got[0].detail, "zeros were not judged") {
 		t.Errorf("with one reading: got %+v", got)
 	}

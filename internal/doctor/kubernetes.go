@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,7 +28,7 @@ type kube struct {
 
 func connect(ctx context.Context, opts Options) (kube, error) {
 	if opts.Kube == nil {
-		return kube{}, opts.KubeError
+		return kube{}, cmp.Or(opts.KubeError, errors.New("none was given"))
 	}
 	config := rest.CopyConfig(opts.Kube)
 	config.Timeout = callTimeout
@@ -54,8 +55,12 @@ func connect(ctx context.Context, opts Options) (kube, error) {
 	return k, err
 }
 
+func (k kube) get(path ...string) *rest.Request {
+	return k.Core().Get().AbsPath(path...).SetHeader("Accept", "application/json").MaxRetries(0)
+}
+
 func (k kube) getJSON(ctx context.Context, into any, path ...string) error {
-	result := k.Core().Get().AbsPath(path...).SetHeader("Accept", "application/json").MaxRetries(0).Do(ctx)
+	result := k.get(path...).Do(ctx)
 	if err := result.Error(); err != nil {
 		return err
 	}
@@ -68,6 +73,8 @@ func checkKubernetesAPI(f *facts) ([]finding, error) {
 	switch {
 	case err == nil:
 		return []finding{okf("Kubernetes %s at %s.", k.version, k.host)}, nil
+	case f.opts.KeysOnly:
+		return []finding{skipf("No kubeconfig was found, so only CloudStack is examined. Pass --kubeconfig for the rest.")}, nil
 	case k.host == "":
 		return []finding{failf("No usable Kubernetes configuration: %v", err).
 			fix("Download the cluster's kubeconfig from CloudStack and pass it with --kubeconfig.")}, nil
@@ -106,7 +113,7 @@ func attempted(err error) string {
 // inPages calls list until it returns no token. Doctor may share the provider's
 // container and memory limit, so it never holds a large cluster's objects whole.
 func inPages(list func(metav1.ListOptions) (next string, err error)) error {
-	opts := metav1.ListOptions{Limit: 250}
+	opts := metav1.ListOptions{Limit: 200}
 	for {
 		next, err := list(opts)
 		if err != nil || next == "" {

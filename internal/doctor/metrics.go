@@ -9,7 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
@@ -19,9 +18,6 @@ const (
 	metricsPath = "/apis/metrics.k8s.io/v1beta1"
 	// warmUp covers the two scrapes that a new container needs for a rate.
 	warmUp = 2 * time.Minute
-	// metrics-server's manifest scrapes every 15 s.
-	secondReadingWait      = 16 * time.Second
-	firstPoll, longestPoll = 125 * time.Millisecond, 2 * time.Second
 	// busyNanocores is more than a pod uses that merely wakes now and then.
 	busyNanocores = 10_000_000
 	// tooManyIdle is the number of pods from which a Node cannot be wholly at rest.
@@ -45,13 +41,35 @@ func checkMetricsAPI(f *facts) ([]finding, error) {
 	case apierrors.IsForbidden(err):
 		return nil, reading("read metrics.k8s.io", err)
 	case apierrors.IsNotFound(err):
+		if needed, err := f.metricsNeeded(); err != nil {
+			return []finding{skipf("metrics.k8s.io is absent, which matters only to an HPA, and doctor cannot %s.", attempted(err))}, nil
+		} else if !needed {
+			return []finding{okf("metrics.k8s.io is absent, and no HPA needs it.")}, nil
+		}
 		return []finding{failf(`metrics.k8s.io is absent: CKS installs no metrics-server. HPAs show <unknown> and "could not find the requested resource (get pods.metrics.k8s.io)".`).
 			fix("Install metrics-server. kubeadm's kubelets sign their own certificates, so it has to skip verifying them:",
 				command{"helm", "install", "metrics-server", "metrics-server", "-n", "kube-system",
 					"--repo=https://kubernetes-sigs.github.io/metrics-server", "--set=args={--kubelet-insecure-tls}"})}, nil
 	default:
-		return []finding{metricsUnavailable(f.ctx, k, err)}, nil
+		return f.unlessUnneeded(metricsUnavailable(f.ctx, k, err)), nil
 	}
+}
+
+// metricsNeeded says that some HPA scales by CPU or memory. Nothing else on the
+// way to a new worker reads these metrics.
+func (f *facts) metricsNeeded() (bool, error) {
+	all, err := f.hpas()
+	return slices.ContainsFunc(all, hpa.readsPodMetrics), err
+}
+
+// unlessUnneeded only warns of faulty metrics that no HPA is known to read.
+func (f *facts) unlessUnneeded(findings ...finding) []finding {
+	if needed, _ := f.metricsNeeded(); !needed {
+		for i := range findings {
+			findings[i].severity = min(findings[i].severity, warn)
+		}
+	}
+	return findings
 }
 
 func metricsUnavailable(ctx context.Context, k kube, cause error) finding {
@@ -73,74 +91,8 @@ func metricsUnavailable(ctx context.Context, k kube, cause error) finding {
 			look = kubectl(s.Namespace, "logs", "service/"+s.Name)
 		}
 	}
-	return failf("metrics.k8s.io is registered but unavailable, so HPAs show <unknown>: %s", why).
+	return failf("metrics.k8s.io is registered but unavailable, so HPAs on CPU or memory show <unknown>: %s", why).
 		fix(`See why its server is not ready. If it logs "x509", give it --kubelet-insecure-tls.`, look)
-}
-
-// sample is a pod's use of CPU.
-type sample struct {
-	at        time.Time
-	nanocores int64
-}
-
-// samples has an entry, by namespace/name, for each pod whose every container was measured.
-type samples map[string]sample
-
-func readSamples(ctx context.Context, k kube) (samples, error) {
-	var list struct {
-		Items []struct {
-			Metadata   struct{ Namespace, Name string }
-			Timestamp  time.Time
-			Containers []struct {
-				Usage struct{ CPU *resource.Quantity }
-			}
-		}
-	}
-	if err := k.getJSON(ctx, &list, metricsPath, "pods"); err != nil {
-		return nil, reading("list pods.metrics.k8s.io", err)
-	}
-	all := samples{}
-	for _, item := range list.Items {
-		s, whole := sample{at: item.Timestamp}, len(item.Containers) > 0
-		for _, c := range item.Containers {
-			if c.Usage.CPU == nil {
-				whole = false
-				break
-			}
-			s.nanocores += c.Usage.CPU.ScaledValue(resource.Nano)
-		}
-		if whole {
-			all[item.Metadata.Namespace+"/"+item.Metadata.Name] = s
-		}
-	}
-	return all, nil
-}
-
-// nextSamples waits for the next scrape, and returns nil if none comes in time.
-func nextSamples(ctx context.Context, k kube, first samples) samples {
-	wait := secondReadingWait
-	if deadline, set := ctx.Deadline(); set {
-		wait = min(wait, time.Until(deadline)-time.Second)
-	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
-	defer cancel()
-	for pause := firstPoll; len(first) > 0; pause = min(2*pause, longestPoll) {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
-		next, err := readSamples(ctx, k)
-		if err != nil {
-			continue
-		}
-		for name, s := range next {
-			if before, known := first[name]; known && s.at.After(before.at) {
-				return next
-			}
-		}
-	}
-	return nil
 }
 
 func checkPodMetrics(f *facts) ([]finding, error) {
@@ -163,20 +115,20 @@ func checkPodMetrics(f *facts) ([]finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return judgeSamples(measurable(nodes, pods), first, nextSamples(f.ctx, k, first)), nil
+	return f.unlessUnneeded(judgeSamples(measurable(nodes, pods), first, nextSamples(f.ctx, k, first))...), nil
 }
 
 // host is a Node with the pods on it that should have a sample.
 type host struct {
 	name, runtime string
-	pods          []pod
+	pods          []*pod
 }
 
 // measurable leaves out Nodes that are not Ready: the gates report those.
-func measurable(nodes []corev1.Node, pods []pod) []host {
-	byNode := map[string][]pod{}
+func measurable(nodes []corev1.Node, pods []*pod) []host {
+	byNode := map[string][]*pod{}
 	for _, p := range pods {
-		if p.healthy() && time.Since(p.started) > warmUp {
+		if p.healthy() && !p.headroom() && time.Since(p.started) > warmUp {
 			byNode[p.node] = append(byNode[p.node], p)
 		}
 	}
@@ -276,6 +228,6 @@ func judgeSamples(hosts []host, first, second samples) []finding {
 }
 
 // neverIdle knows kubeadm's own pods, whose timers always use some CPU.
-func neverIdle(p pod) bool {
-	return p.namespace == metav1.NamespaceSystem && (p.labels["tier"] == "control-plane" || p.labels["k8s-app"] == "kube-dns")
+func neverIdle(p *pod) bool {
+	return p.namespace == metav1.NamespaceSystem && (p.labels.Get("tier") == "control-plane" || p.labels.Get("k8s-app") == "kube-dns")
 }

@@ -5,29 +5,80 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
+
+// unheeded is how long a pod may go without a word from its scheduler.
+const unheeded = time.Minute
+
+// verdict is why a new worker would not help a pod.
+type verdict struct {
+	severity       severity
+	reason, advice string
+}
 
 func checkPendingPods(f *facts) ([]finding, error) {
 	pods, err := f.pods()
 	if err != nil {
 		return nil, err
 	}
-	// A DaemonSet's pod is tied to its Node, so no new worker could help it.
-	pending := slices.DeleteFunc(slices.Clone(pods), func(p pod) bool { return p.unplaced == nil || p.daemon })
-	if len(pending) == 0 {
-		return []finding{okf("No pod waits for a Node.")}, nil
+	a, _, err := f.actingAutoscaler()
+	if err != nil {
+		return nil, err
 	}
+	var (
+		unhelped groups[verdict]
+		rest     []*pod
+	)
+	for _, p := range pods {
+		if p.wait == nil || p.headroom() || p.wait.reason == "" && time.Since(p.created) < unheeded {
+			continue
+		}
+		if v, found := whateverTheWorker(p, a); found {
+			unhelped.add(v, p.String())
+		} else {
+			rest = append(rest, p)
+		}
+	}
+	var findings []finding
+	for _, v := range unhelped.keys {
+		findings = append(findings, newFinding(v.severity, "No new worker would help %s: %s.", some(unhelped.names[v]), v.reason).fix(v.advice))
+	}
+	if len(rest) == 0 {
+		return orOK(findings, "No pod waits for a Node."), nil
+	}
+	more, err := tryNewWorker(f, a, rest)
+	return append(findings, more...), err
+}
+
+// whateverTheWorker finds the pods that cluster-autoscaler buys nothing for.
+func whateverTheWorker(p *pod, a autoscaler) (_ verdict, found bool) {
+	message := strings.ToLower(p.wait.message)
+	switch {
+	case p.wait.reason == corev1.PodReasonSchedulingGated:
+		return verdict{ok, "a scheduling gate holds it until its owner lifts that", ""}, true
+	case p.wait.nominated != "":
+		return verdict{ok, "it gets the place of pods that are being preempted", ""}, true
+	case p.wait.reason != corev1.PodReasonUnschedulable:
+		return verdict{warn, "scheduler " + p.wait.scheduler + " has not found it unschedulable", "Check that this scheduler runs, and read its log."}, true
+	case p.owner.kind == "DaemonSet":
+		return verdict{warn, "a DaemonSet's pod is tied to its own Node", "Make room there, or give the DaemonSet a priority that preempts other pods."}, true
+	case p.priority < a.priorityCutoff():
+		return verdict{ok, fmt.Sprintf("its priority is below cluster-autoscaler's cutoff of %d", a.priorityCutoff()), ""}, true
+	case strings.Contains(message, "persistentvolumeclaim") || strings.Contains(message, "persistent volumes to bind"):
+		return verdict{warn, "a PersistentVolumeClaim of its is missing, unbound or in use", "See the Events of the pod and of its claims, with kubectl describe."}, true
+	}
+	return verdict{}, false
+}
+
+func tryNewWorker(f *facts, a autoscaler, pending []*pod) ([]finding, error) {
 	s, err := f.survey()
 	if err != nil {
 		return nil, err
@@ -35,127 +86,133 @@ func checkPendingPods(f *facts) ([]finding, error) {
 	if s.template == nil {
 		return nil, skipError("No live worker shows what a new one would offer.")
 	}
-	worker := newWorker(*s.template, daemonRequests(pods, s.Workers))
+	// The survey has read the Nodes, and the caller the pods.
+	nodes, _ := f.nodes()
+	pods, _ := f.pods()
+	volumes, findings := f.volumesOf(pending)
+	l := newLayout(nodes, pods, volumes, a)
+	daemons := commonDaemons(l, s.Workers)
+	worker := l.addNode(templateNode(*s.template))
+	for _, p := range daemons {
+		l.addPod(p, worker)
+	}
+	registered := *worker
+	registered.Node = asRegistered(worker.Node)
 
-	misfits := map[misfit][]string{}
-	var order []misfit
-	var doubtful []string
-	fitting := 0
+	var (
+		misfits           groups[verdict]
+		doubtful, fitting []string
+	)
 	for _, p := range pending {
-		if m, found := worker.misfit(p); found {
-			order, misfits[m] = appendNew(order, m), append(misfits[m], p.String())
-		} else if _, found := worker.asRegistered().misfit(p); found {
+		fit := l.fit(p)
+		if o := fit.obstacle(worker); o.filter != fits {
+			misfits.add(misfit(p, o, worker), p.String())
+		} else if fit.obstacle(&registered).filter != fits {
 			doubtful = append(doubtful, p.String())
 		} else {
-			fitting++
+			fitting = append(fitting, p.String())
 		}
 	}
-	var findings []finding
-	for _, m := range order {
-		findings = append(findings, failf("No new worker would fit %s: %s.", some(misfits[m]), m.reason).fix(m.advice))
+	for _, v := range misfits.keys {
+		findings = append(findings, newFinding(v.severity, "No new worker would fit %s: %s.", some(misfits.names[v]), v.reason).fix(v.advice))
 	}
 	if len(doubtful) > 0 {
 		findings = append(findings, warnf("A new worker fits %s only with a label that the workers have and CKS does not set.", some(doubtful)).
 			fix("Unless something labels new Nodes, the workers bought for it stay empty. Label them, or change the pod."))
 	}
-	if fitting == 0 {
-		return findings, nil
+	if len(fitting) > 0 {
+		findings = append(findings, growthFor(f, a, fitting, len(nodes)))
 	}
-	waiting := phrase.Count(fitting, "pending pod")
+	return findings, nil
+}
+
+// growthFor says whether the pods that a new worker would fit can have one.
+func growthFor(f *facts, a autoscaler, pods []string, nodes int) finding {
+	fit := fmt.Sprintf("%s would fit a new worker (%s)", phrase.Count(len(pods), "pending pod"), some(pods))
 	own, live := f.liveStatus()
 	if i := slices.IndexFunc(own.Gates, func(g provider.Gate) bool { return g.Growth }); i >= 0 {
-		return append(findings, warnf("%s would fit a new worker, but gate %s holds growth.", waiting, own.Gates[i].Name).fix("See gates above.")), nil
+		return warnf("%s, but gate %s holds growth.", fit, own.Gates[i].Name).fix("See gates above.")
 	}
-	if live && own.Group.Target >= own.Group.Max && len(own.Placeholders) == 0 {
-		return append(findings, warnf("%s would fit a new worker, but the group is at its maximum of %d.", waiting, own.Group.Max).
-			fix("Raise the maximum. "+see("The group is at its maximum"))), nil
+	if len(own.Placeholders) > 0 {
+		return okf("%s.", fit)
 	}
-	return append(findings, okf("%s would fit a new worker by size, labels and taints.", waiting)), nil
+	if live && own.Group.Target >= own.Group.Max {
+		return warnf("%s, but the group is at its maximum of %d.", fit, own.Group.Max).fix("Raise the maximum. " + see("The group is at its maximum"))
+	}
+	if most := int(a.number("max-nodes-total", 0)); most > 0 && nodes >= most {
+		return warnf("%s, but cluster-autoscaler has --max-nodes-total=%d.", fit, most).fix("Raise it, or remove the flag.")
+	}
+	return okf("%s.", fit)
 }
 
-// daemonRequests is the least that DaemonSets take of any live worker.
-func daemonRequests(pods []pod, workers []provider.WorkerStatus) corev1.ResourceList {
-	byNode := map[string]corev1.ResourceList{}
-	for _, p := range pods {
-		if p.daemon {
-			byNode[p.node] = sum(byNode[p.node], p.requests)
-		}
-	}
-	var least corev1.ResourceList
-	for _, w := range workers {
-		if w.State != provider.WorkerReady {
-			continue
-		}
-		taken := byNode[w.Node]
-		if least == nil {
-			least = sum(taken)
-		}
-		for name, amount := range least {
-			if amount.Cmp(taken[name]) > 0 {
-				least[name] = taken[name]
+// commonDaemons returns a pod of each DaemonSet that is on every live worker.
+func commonDaemons(l *layout, workers []provider.WorkerStatus) []*pod {
+	var (
+		common []*pod
+		begun  bool
+	)
+	for _, n := range l.readyWorkers(workers) {
+		if !begun {
+			for _, p := range n.pods {
+				common = append(common, p.pod)
 			}
 		}
+		begun, common = true, slices.DeleteFunc(common, func(p *pod) bool {
+			return !p.daemon || !slices.ContainsFunc(n.pods, func(other *placedPod) bool { return other.namespace == p.namespace && other.owner == p.owner })
+		})
 	}
-	return least
+	return common
 }
 
-// emptyWorker is a new worker once its DaemonSets have started.
-type emptyWorker struct {
-	labels labels.Set
-	taints []provider.Taint
-	free   corev1.ResourceList
-}
-
-func newWorker(t provider.Template, daemons corev1.ResourceList) emptyWorker {
-	w := emptyWorker{labels: labels.Merge(t.Labels, labels.Set{corev1.LabelHostname: "new-worker"}), taints: t.Taints, free: corev1.ResourceList{}}
+func templateNode(t provider.Template) *corev1.Node {
+	const name = "new-worker"
+	node := &corev1.Node{Status: corev1.NodeStatus{Allocatable: corev1.ResourceList{}}}
+	node.Name, node.Labels = name, labels.Merge(t.Labels, labels.Set{corev1.LabelHostname: name})
+	for _, taint := range t.Taints {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
+	}
 	for _, r := range t.Resources {
-		if amount, err := resource.ParseQuantity(r.Allocatable); err == nil {
-			amount.Sub(daemons[corev1.ResourceName(r.Name)])
-			w.free[corev1.ResourceName(r.Name)] = amount
+		if quantity, err := resource.ParseQuantity(r.Allocatable); err == nil {
+			node.Status.Allocatable[corev1.ResourceName(r.Name)] = quantity
 		}
 	}
-	return w
+	return node
 }
 
-// asRegistered keeps only the labels that a kubelet or a cloud controller sets.
-func (w emptyWorker) asRegistered() emptyWorker {
-	w.labels = maps.Clone(w.labels)
-	maps.DeleteFunc(w.labels, func(key, _ string) bool {
-		return !strings.Contains(key, "kubernetes.io/") || strings.HasPrefix(key, "node-role.")
+// asRegistered keeps only the labels that a kubelet, a cloud controller or a
+// storage driver sets.
+func asRegistered(node *corev1.Node) *corev1.Node {
+	node = node.DeepCopy()
+	maps.DeleteFunc(node.Labels, func(key, _ string) bool {
+		return !strings.Contains(key, "kubernetes.io/") && !strings.HasPrefix(key, "topology.") || strings.HasPrefix(key, "node-role.")
 	})
-	return w
+	return node
 }
 
-// misfit is why a pod cannot go on a new worker.
-type misfit struct{ reason, advice string }
-
-// misfit judges what depends on the worker alone. Volumes and rules about other
-// pods are left to cluster-autoscaler's NotTriggerScaleUp Events.
-func (w emptyWorker) misfit(p pod) (misfit, bool) {
+func misfit(p *pod, o obstacle, worker *layoutNode) verdict {
 	const relabel = "CKS gives a new worker no label or taint of yours. Change the pod, or make room on the Nodes it selects."
-	for _, name := range slices.Sorted(maps.Keys(p.requests)) {
-		if wanted, free := p.requests[name], w.free[name]; !wanted.IsZero() && wanted.Cmp(free) > 0 {
-			return misfit{
-				fmt.Sprintf("the request for %s is %s, and a new worker has %s free after its DaemonSets", name, &wanted, &free),
-				"Lower the request, or give the cluster a larger worker offering.",
-			}, true
+	switch o.filter {
+	case byTaint:
+		return verdict{fail, "the workers' taint " + o.taint.ToString() + " is not tolerated", "Add a toleration, or take the taint off the workers."}
+	case byNodeSelector:
+		return verdict{fail, "a new worker does not match the nodeSelector " + p.placement.nodeSelector.String(), relabel}
+	case byNodeAffinity:
+		return verdict{fail, "a new worker does not match the required node affinity", relabel}
+	case byVolume:
+		return verdict{fail, "its volume is tied to other Nodes", "Make room on the Nodes that the PersistentVolume's node affinity names."}
+	case byRoom:
+		free := amount{o.request.resource, max(worker.free[o.request.resource], 0)}
+		return verdict{
+			fail, fmt.Sprintf("the request for %s is %s, and a new worker has %s free after its DaemonSets", o.request.resource, o.request, free),
+			"Lower the request, or give the cluster a larger worker offering.",
 		}
+	case byHostPort:
+		return verdict{fail, fmt.Sprintf("a DaemonSet takes host port %d on every worker", o.port), "Use another port."}
+	case byAntiAffinity:
+		return verdict{fail, "its anti-affinity rules out a new worker too", "Make it a preference, or use the topology key " + corev1.LabelHostname + "."}
+	case byAffinity:
+		return verdict{fail, "its affinity asks for pods that a new worker would not be near", "Make room beside those pods, or make it a preference."}
+	default:
+		return verdict{fail, "a new worker lacks its topology spread's label, or is in a domain that has enough", "Change the topologyKey, or use whenUnsatisfiable: ScheduleAnyway."}
 	}
-	if selector := labels.SelectorFromValidatedSet(p.unplaced.NodeSelector); !selector.Matches(w.labels) {
-		return misfit{"a new worker does not match the nodeSelector " + labels.FormatLabels(p.unplaced.NodeSelector), relabel}, true
-	}
-	if a := p.unplaced.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: w.labels[corev1.LabelHostname], Labels: w.labels}}
-		// A term that does not parse matches nothing, as for the scheduler.
-		if matches, _ := nodeaffinity.NewLazyErrorNodeSelector(a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution).Match(node); !matches {
-			return misfit{"a new worker does not match the required node affinity", relabel}, true
-		}
-	}
-	for _, t := range w.taints {
-		taint := corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)}
-		if taint.Effect != corev1.TaintEffectPreferNoSchedule && !scheduling.TolerationsTolerateTaint(klog.Logger{}, p.unplaced.Tolerations, &taint, true) {
-			return misfit{"the workers' taint " + taint.ToString() + " is not tolerated", "Add a toleration, or take the taint off the workers."}, true
-		}
-	}
-	return misfit{}, false
 }

@@ -2,63 +2,116 @@ package doctor
 
 import (
 	"context"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
 )
 
-// pod is what the checks need of a pod that has not ended.
+// headroomLabel marks the provider's pods that only hold room for others.
+const headroomLabel = "cks-autoscaler/headroom"
+
+// pod is what the checks need of a pod. Its slices and pointers are shared with
+// other pods: see pool.
 type pod struct {
 	namespace, name string
-	labels          map[string]string
+	labels          podLabels
+	owner           workload
 	node            string
-	serviceAccount  string
-	daemon          bool
-	running         bool
+	created         time.Time
 	// started is when its newest container started.
 	started time.Time
 	// requests is what the scheduler reserves for it.
-	requests corev1.ResourceList
-	// sharedRequests are those set on the pod as a whole.
-	sharedRequests corev1.ResourceList
+	requests amounts
+	// sharedRequests are the resources that it requests as a whole.
+	sharedRequests []corev1.ResourceName
 	// containers include sidecars, and no other init container.
 	containers []container
-	// unplaced is set only if the scheduler found no Node for it.
-	unplaced *corev1.PodSpec
+	placement  *placement
+	// claims names its PersistentVolumeClaims.
+	claims []string
+	// wait is nil once it has a Node.
+	wait     *wait
+	priority int32
+	eviction eviction
+
+	running, daemon, mirror bool
 }
 
-func (p pod) String() string { return p.namespace + "/" + p.name }
+func (p *pod) String() string { return p.namespace + "/" + p.name }
+func (p *pod) headroom() bool { return p.labels.Has(headroomLabel) }
 
 // healthy says that it and all its containers run.
-func (p pod) healthy() bool {
+func (p *pod) healthy() bool {
 	return p.running && !slices.ContainsFunc(p.containers, func(c container) bool { return c.trouble != "" })
 }
 
+// subject names the pod by what a user would edit to change it.
+func (p *pod) subject() string {
+	if p.owner.kind == "" {
+		return "pod " + p.String()
+	}
+	return p.owner.kind + " " + p.namespace + "/" + p.owner.name
+}
+
+// workload is what controls a pod. It is zero if nothing does.
+type workload struct {
+	kind, name string
+	// hash is set for a Deployment, whose ReplicaSet is named name-hash.
+	hash string
+}
+
+func workloadOf(p *corev1.Pod) workload {
+	owner := metav1.GetControllerOfNoCopy(p)
+	if owner == nil {
+		return workload{}
+	}
+	hash := p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	if name, found := strings.CutSuffix(owner.Name, "-"+hash); found && owner.Kind == "ReplicaSet" {
+		return workload{"Deployment", name, hash}
+	}
+	return workload{kind: owner.Kind, name: owner.Name}
+}
+
 type container struct {
-	name, image string
-	argv        []string
-	requests    corev1.ResourceList
+	name      string
+	requested []corev1.ResourceName
+	// These are kept only for the programs that doctor looks for.
+	image, serviceAccount string
+	argv                  []string
 	// trouble is why it does not run, or empty.
 	trouble string
 }
 
-func listPods(ctx context.Context, k kube) ([]pod, error) {
-	var all []pod
+// wait is what the scheduler has said of a pod that has no Node.
+type wait struct {
+	// reason is that of the condition PodScheduled, or empty if it has none.
+	reason, message      string
+	scheduler, nominated string
+}
+
+// listPods leaves out the pods that have ended or are ending.
+func listPods(ctx context.Context, k kube) ([]*pod, error) {
+	return readPods(ctx, k, "", metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+}
+
+func readPods(ctx context.Context, k kube, namespace string, which metav1.ListOptions) ([]*pod, error) {
+	var all []*pod
+	shared := newPool()
 	err := inPages(func(opts metav1.ListOptions) (string, error) {
-		opts.FieldSelector = "status.phase!=Succeeded,status.phase!=Failed"
-		page, err := k.Pods("").List(ctx, opts)
+		opts.FieldSelector, opts.LabelSelector = which.FieldSelector, which.LabelSelector
+		page, err := k.Pods(namespace).List(ctx, opts)
 		if err != nil {
 			return "", err
 		}
 		for i := range page.Items {
 			if p := &page.Items[i]; p.DeletionTimestamp == nil {
-				all = append(all, summarise(p))
+				all = append(all, summarise(p, shared))
 			}
 		}
 		return page.Continue, nil
@@ -66,47 +119,74 @@ func listPods(ctx context.Context, k kube) ([]pod, error) {
 	return all, reading("list pods", err)
 }
 
-func summarise(p *corev1.Pod) pod {
-	owner := metav1.GetControllerOf(p)
-	s := pod{
-		namespace: p.Namespace, name: p.Name, labels: p.Labels, node: p.Spec.NodeName,
-		serviceAccount: p.Spec.ServiceAccountName, daemon: owner != nil && owner.Kind == "DaemonSet",
-		running: p.Status.Phase == corev1.PodRunning, started: p.CreationTimestamp.Time, requests: reserved(&p.Spec),
+func summarise(p *corev1.Pod, shared *pool) *pod {
+	s := &pod{
+		namespace: shared.text(p.Namespace), name: p.Name, labels: shared.labels(p.Labels), owner: shared.workload(workloadOf(p)),
+		node:    shared.text(p.Spec.NodeName),
+		created: p.CreationTimestamp.Time, started: p.CreationTimestamp.Time, running: p.Status.Phase == corev1.PodRunning,
+		requests: shared.amounts(amountsOf(reserved(&p.Spec))), placement: shared.placement(p), priority: scheduling.PodPriority(p),
+		wait: waitOf(p, shared), eviction: evictionOf(p),
 	}
+	s.daemon = s.owner.kind == "DaemonSet" || p.Annotations[daemonAnnotation] == "true"
+	_, s.mirror = p.Annotations[corev1.MirrorPodAnnotationKey]
 	if p.Spec.Resources != nil {
-		s.sharedRequests = p.Spec.Resources.Requests
+		s.sharedRequests = resourceNames(p.Spec.Resources.Requests)
+	}
+	for _, v := range p.Spec.Volumes {
+		if v.PersistentVolumeClaim != nil {
+			s.claims = append(s.claims, v.PersistentVolumeClaim.ClaimName)
+		}
 	}
 	if p.Status.StartTime != nil {
 		s.started = p.Status.StartTime.Time
 	}
 	var pending string
-	if !s.running {
+	if s.wait != nil && s.wait.reason == corev1.PodReasonUnschedulable {
+		pending = "Pending: " + s.wait.message
+	} else if !s.running {
 		pending = "Pending"
-	}
-	for _, c := range p.Status.Conditions {
-		if c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && s.node == "" {
-			s.unplaced, pending = p.Spec.DeepCopy(), "Pending: "+c.Message
-		}
 	}
 	states := map[string]corev1.ContainerState{}
 	for _, status := range slices.Concat(p.Status.ContainerStatuses, p.Status.InitContainerStatuses) {
 		states[status.Name] = status.State
 	}
-	for _, c := range slices.Concat(p.Spec.Containers, slices.DeleteFunc(slices.Clone(p.Spec.InitContainers), runsOnce)) {
-		trouble := pending
+	for _, c := range lasting(&p.Spec) {
+		kept := container{name: c.Name, requested: resourceNames(c.Resources.Requests), trouble: pending}
 		switch state := states[c.Name]; {
 		case state.Waiting != nil:
-			trouble = strings.TrimSuffix("waiting: "+state.Waiting.Reason, ": ")
+			kept.trouble = strings.TrimSuffix("waiting: "+state.Waiting.Reason, ": ")
 		case state.Terminated != nil:
-			trouble = strings.TrimSuffix("terminated: "+state.Terminated.Reason, ": ")
+			kept.trouble = strings.TrimSuffix("terminated: "+state.Terminated.Reason, ": ")
 		case state.Running != nil && state.Running.StartedAt.After(s.started):
 			s.started = state.Running.StartedAt.Time
 		}
-		s.containers = append(s.containers, container{
-			name: c.Name, image: c.Image, argv: slices.Concat(c.Command, c.Args), requests: c.Resources.Requests, trouble: trouble,
-		})
+		whole := program{kept, s}
+		whole.image, whole.serviceAccount, whole.argv = c.Image, p.Spec.ServiceAccountName, slices.Concat(c.Command, c.Args)
+		if isAutoscaler(whole) || isProvider(whole) {
+			kept = whole.container
+		}
+		s.containers = append(s.containers, kept)
 	}
+	s.containers = shared.containers(s.containers)
 	return s
+}
+
+func waitOf(p *corev1.Pod, shared *pool) *wait {
+	if p.Spec.NodeName != "" {
+		return nil
+	}
+	w := wait{scheduler: p.Spec.SchedulerName, nominated: p.Status.NominatedNodeName}
+	for _, c := range p.Status.Conditions {
+		if c.Type == corev1.PodScheduled {
+			w.reason, w.message = c.Reason, c.Message
+		}
+	}
+	return shared.wait(w)
+}
+
+// lasting returns the containers and the sidecars.
+func lasting(spec *corev1.PodSpec) []corev1.Container {
+	return slices.Concat(spec.Containers, slices.DeleteFunc(slices.Clone(spec.InitContainers), runsOnce))
 }
 
 func runsOnce(init corev1.Container) bool {
@@ -114,79 +194,10 @@ func runsOnce(init corev1.Container) bool {
 }
 
 // reserved adds up requests as the scheduler does: an init container runs alone
-// but for the sidecars started before it, and pod-level requests win.
+// but for the sidecars started before it, and pod-level requests win. The pod
+// also takes one of the Node's places for pods.
 func reserved(spec *corev1.PodSpec) corev1.ResourceList {
-	return resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{})
-}
-
-func sum(lists ...corev1.ResourceList) corev1.ResourceList {
-	total := corev1.ResourceList{}
-	for _, list := range lists {
-		for name, amount := range list {
-			added := total[name]
-			added.Add(amount)
-			total[name] = added
-		}
-	}
-	return total
-}
-
-// program is a container with its pod.
-type program struct {
-	container
-
-	pod pod
-}
-
-func programs(pods []pod, match func(program) bool) []program {
-	var found []program
-	for _, p := range pods {
-		for _, c := range p.containers {
-			if candidate := (program{c, p}); match(candidate) {
-				found = append(found, candidate)
-			}
-		}
-	}
-	return found
-}
-
-// is tells a program by its executable or its image.
-func (p program) is(name string) bool {
-	image, _ := splitImage(p.image)
-	return image == name || len(p.argv) > 0 && path.Base(p.argv[0]) == name
-}
-
-// flag returns the last value given to a flag; "true" if it stands alone.
-func (p program) flag(name string) (value string) {
-	for i, arg := range p.argv {
-		key, inline, hasValue := strings.Cut(arg, "=")
-		switch {
-		case key != "--"+name:
-		case hasValue:
-			value = inline
-		case i+1 < len(p.argv) && !strings.HasPrefix(p.argv[i+1], "-"):
-			value = p.argv[i+1]
-		default:
-			value = "true"
-		}
-	}
-	return value
-}
-
-func (p program) enabled(flag string, byDefault bool) bool {
-	if value, err := strconv.ParseBool(p.flag(flag)); err == nil {
-		return value
-	}
-	return byDefault
-}
-
-func (p program) logs() command { return kubectl(p.pod.namespace, "logs", p.pod.name, "-c", p.name) }
-
-// notRunning reports a program in trouble.
-func (p program) notRunning(what string) finding {
-	look := []command{kubectl(p.pod.namespace, "describe", "pod", p.pod.name)}
-	if p.pod.running {
-		look = append(look, append(p.logs(), "--previous"))
-	}
-	return failf("%s in pod %s does not run (%s).", what, p.pod, p.trouble).fix("Find out why:", look...)
+	requests := resourcehelper.PodRequests(&corev1.Pod{Spec: *spec}, resourcehelper.PodResourcesOptions{})
+	requests[corev1.ResourcePods] = onePod
+	return requests
 }

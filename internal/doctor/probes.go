@@ -9,6 +9,7 @@ import (
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/controller"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
@@ -22,12 +23,17 @@ type probe struct {
 }
 
 func (c cloud) probes() []probe {
+	// A cluster has no VM while it is being made, and an ExternalManaged one may never have.
+	vm := uuid.Nil.String()
+	if len(c.cluster.VMs) > 0 {
+		vm = c.cluster.VMs[0].ID
+	}
 	machines := probe{severity: warn, loss: "a worker's size and backups are unknown: under a quota only one is added per job, and one with backups is not kept"}
 	if diagnose.NeedsControlOffering(c.cluster) {
 		machines = probe{severity: fail, loss: "the control nodes' offering is unknown, and without it no job is sent"}
 	}
 	machines.call = func(ctx context.Context) error {
-		_, err := c.Machines(ctx, c.cluster, []string{c.cluster.VMs[0].ID})
+		_, err := c.Machines(ctx, c.cluster, []string{vm})
 		return err
 	}
 	return []probe{
@@ -41,6 +47,15 @@ func (c cloud) probes() []probe {
 			_, err := c.Quota(ctx, c.cluster)
 			return err
 		}, warn, "the quota is unknown, and only one worker is added per job"},
+		{func(ctx context.Context) error {
+			// While the quota is hidden the provider never gets to this call. Probing it
+			// now lets an admin allow both at once.
+			if _, err := c.Quota(ctx, c.cluster); deniedBy(err) == nil || inventory.New(c.cluster, nil).RootDiskGiB() > 0 {
+				return nil
+			}
+			_, err := c.RootDiskGiB(ctx, c.cluster, vm)
+			return err
+		}, warn, "a worker's disk is unknown: under a limit on storage, a job would still add one once the quota can be read"},
 		{func(ctx context.Context) error {
 			// The provider makes these calls only where a limit turns on them.
 			_, err := controller.ReadHeadroom(ctx, c, c.cluster)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
@@ -16,14 +17,9 @@ const (
 	ourName = "cks-autoscaler"
 	// recent is how long a failed job stays news.
 	recent = 24 * time.Hour
+	// firstReads is how long a new provider may take to hear from both APIs.
+	firstReads = 15 * time.Second
 )
-
-// findProviders goes by the chart's label too, since users name their own image.
-func findProviders(pods []pod, namespace string) []program {
-	return programs(pods, func(p program) bool {
-		return p.pod.namespace == namespace && slices.Contains(p.argv, "serve") && (p.is(ourName) || p.pod.labels["app.kubernetes.io/name"] == ourName)
-	})
-}
 
 func (f *facts) providerProgram() (_ program, installed bool) {
 	// The checks that need the pods report a failure to list them.
@@ -51,6 +47,8 @@ func checkProvider(f *facts) ([]finding, error) {
 	down := see("The provider is down") + ", and:"
 	starting := installed && time.Since(p.pod.started) < silence
 
+	autoscalers, _ := findAutoscalers(pods, f.opts.Namespace)
+
 	s, err := f.status()
 	absent := apierrors.IsNotFound(err)
 	switch {
@@ -60,25 +58,51 @@ func checkProvider(f *facts) ([]finding, error) {
 		return []finding{warnf("Pod %s has only just started, and has not reported yet.", p.pod).fix("Run doctor again in a minute, or:", look)}, nil
 	case absent && installed:
 		return []finding{failf("Pod %s has never written its status.", p.pod).fix(down, look)}, nil
-	case absent && slices.ContainsFunc(findAutoscalers(pods), autoscaler.external):
+	case absent && slices.ContainsFunc(autoscalers, autoscaler.external):
 		return []finding{failf("cluster-autoscaler has no provider to call in namespace %s.", f.opts.Namespace).fix("If it runs in another, pass --namespace. "+down, look)}, nil
 	case absent:
 		return []finding{skipf("It is not installed in namespace %s.", f.opts.Namespace)}, nil
 	case status.Stale(s, time.Now()):
 		return []finding{failf("The provider is down: it last reported %s ago.", terminal.Age(time.Since(s.UpdatedAt))).fix(down, look)}, nil
+	case s.Problem != "" && installed && s.UpdatedAt.Sub(p.pod.started) < firstReads && starting:
+		return []finding{warnf("Pod %s has only just started, and cannot answer yet: %s.", p.pod, s.Problem).fix("Run doctor again in a minute, or:", look)}, nil
 	case s.Problem != "":
 		return []finding{failf("The provider cannot answer cluster-autoscaler: %s.", s.Problem).fix(down, look)}, nil
 	}
 
-	findings := append(failures(s), healingFaults(f)...)
-	notCalling := "See autoscaler and rbac below. " + see("The autoscaler is not calling")
-	switch quiet := s.UpdatedAt.Sub(s.AutoscalerSeenAt); {
-	case s.AutoscalerSeenAt.IsZero() && installed && !starting:
-		findings = append(findings, failf("cluster-autoscaler has never called the provider.").fix(notCalling))
-	case !s.AutoscalerSeenAt.IsZero() && quiet > silence:
-		findings = append(findings, failf("cluster-autoscaler last called the provider %s ago.", terminal.Age(time.Since(s.AutoscalerSeenAt))).fix(notCalling))
-	}
+	findings := slices.Concat(failures(s), healingFaults(f), uncalled(f, s, p, autoscalers))
 	return orOK(findings, "Target %s. Limits: %s.", phrase.Count(s.Group.Target, "worker"), status.Limits(s.Limits)), nil
+}
+
+// uncalled reports that cluster-autoscaler does not call. A call alone does not
+// make the provider write its status, so the status shows silence only up to its
+// own time, and only if both programs had been running for a while by then.
+func uncalled(f *facts, s provider.Status, p program, autoscalers []autoscaler) []finding {
+	since := s.AutoscalerSeenAt
+	if p.pod != nil && p.pod.started.After(since) {
+		since = p.pod.started
+	}
+	if since.IsZero() || s.UpdatedAt.Sub(since) <= silence || slices.ContainsFunc(autoscalers, f.mayHaveCalled) {
+		return nil
+	}
+	found := failf("cluster-autoscaler has never called the provider.")
+	if !s.AutoscalerSeenAt.IsZero() {
+		found = failf("cluster-autoscaler last called the provider %s ago.", terminal.Age(time.Since(s.AutoscalerSeenAt)))
+	}
+	return []finding{found.fix("See autoscaler and rbac below. " + see("The autoscaler is not calling"))}
+}
+
+// mayHaveCalled takes the autoscaler's own word, which is newer than the provider's.
+func (f *facts) mayHaveCalled(a autoscaler) bool {
+	k, err := f.kube()
+	if err != nil || !a.external() || a.trouble != "" {
+		return false
+	}
+	if time.Since(a.pod.started) < silence {
+		return true
+	}
+	own, err := k.ConfigMaps(a.home()).Get(f.ctx, a.statusName(), metav1.GetOptions{})
+	return err == nil && time.Since(lastLoop(own)) < silence
 }
 
 func failures(s provider.Status) []finding {

@@ -15,9 +15,9 @@ import (
 const defaultMaxClusterSize = 10
 
 func checkQuota(f *facts) ([]finding, error) {
-	c, err := f.cloud()
+	c, err := f.scalableCloud()
 	if err != nil {
-		return nil, needs("cloudstack-api")
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(f.ctx, callTimeout)
 	defer cancel()

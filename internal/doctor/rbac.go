@@ -26,23 +26,25 @@ type demand struct {
 	account     account
 	programs    []string
 	permissions []permission
+	trusted     bool
 }
 
 // demands lists what runs, or else what an install would run.
-func demands(pods []pod, namespace string, kubeMinor uint) []demand {
+func demands(pods []*pod, namespace string, kubeMinor uint) []demand {
 	var all []demand
-	add := func(p pod, name string, permissions []permission) {
-		who := account{p.namespace, cmp.Or(p.serviceAccount, "default")}
+	add := func(p program, name string, permissions []permission) {
+		who := account{p.pod.namespace, cmp.Or(p.serviceAccount, "default")}
 		i := slices.IndexFunc(all, func(d demand) bool { return d.account == who })
 		if i < 0 {
-			i, all = len(all), append(all, demand{account: who})
+			i, all = len(all), append(all, demand{account: who, trusted: p.pod.trusted(namespace)})
 		}
 		all[i].programs = appendNew(all[i].programs, name)
 		all[i].permissions = appendNew(all[i].permissions, permissions...)
 	}
-	autoscalers, providers := findAutoscalers(pods), findProviders(pods, namespace)
+	autoscalers, _ := findAutoscalers(pods, namespace)
+	providers := findProviders(pods, namespace)
 	if len(autoscalers) == 0 {
-		ours := program{pod: pod{namespace: namespace, serviceAccount: ourName}}
+		ours := program{container{serviceAccount: ourName}, &pod{namespace: namespace}}
 		autoscalers = []autoscaler{{ours}}
 		if len(providers) == 0 {
 			providers = []program{ours}
@@ -53,10 +55,10 @@ func demands(pods []pod, namespace string, kubeMinor uint) []demand {
 		if a.image != "" && a.minor() == 0 {
 			name += " (assumed: its tag names no version)"
 		}
-		add(a.pod, name, autoscalerPermissions(a, cmp.Or(a.minor(), kubeMinor)))
+		add(a.program, name, autoscalerPermissions(a, cmp.Or(a.minor(), kubeMinor)))
 	}
 	for _, p := range providers {
-		add(p.pod, "the provider", providerPermissions(namespace, p))
+		add(p, "the provider", providerPermissions(namespace, p))
 	}
 	return all
 }
@@ -146,6 +148,10 @@ func lacks(d demand, lacking []permission) finding {
 	found := newFinding(grade, "ServiceAccount %s lacks %s needed by %s: %s.",
 		d.account, phrase.Count(len(lacking), "permission"), strings.Join(d.programs, " and "), strings.Join(names, "; "))
 	switch {
+	case !d.trusted:
+		return found.fix("If you know that this autoscaler is the cluster's own, run doctor with --namespace=" + d.account.namespace + " for the commands.")
+	case d.account.name == "default":
+		return found.fix("Run it under a ServiceAccount of its own, since every pod of the namespace would share what this one is granted.")
 	case len(lacking) == len(d.permissions) && d.account.name == ourName:
 		return found.fix("Installing cks-autoscaler grants them: see docs/install.md.")
 	case d.account == account{metav1.NamespaceSystem, ourName} && !slices.ContainsFunc(expand(healAllRules), func(p permission) bool { return slices.Contains(lacking, p) }):

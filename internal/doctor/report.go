@@ -16,6 +16,15 @@ import (
 type Result struct {
 	id, link string
 	findings []finding
+	// cluster is nil until CloudStack has listed it.
+	cluster *clusterSummary
+}
+
+type clusterSummary struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"`
+	Size  int    `json:"size"`
 }
 
 func (r Result) severity() severity {
@@ -45,7 +54,8 @@ func WriteJSON(w io.Writer, results iter.Seq[Result]) (failed bool, err error) {
 		Fix    string `json:"fix"`
 	}
 	var document struct {
-		Checks []entry `json:"checks"`
+		Cluster *clusterSummary `json:"cluster,omitempty"`
+		Checks  []entry         `json:"checks"`
 	}
 	for r := range results {
 		var detail, fix []string
@@ -58,6 +68,7 @@ func WriteJSON(w io.Writer, results iter.Seq[Result]) (failed bool, err error) {
 				fix = append(fix, "  "+strings.Join(c.words(), " "))
 			}
 		}
+		document.Cluster = cmp.Or(document.Cluster, r.cluster)
 		failed = failed || r.severity() == fail
 		document.Checks = append(document.Checks, entry{r.id, r.severity().String(), strings.Join(detail, "\n"), strings.Join(fix, "\n")})
 	}
@@ -114,6 +125,9 @@ func layOut(r Result, screen terminal.Screen) []string {
 	if worst < warn {
 		for _, f := range r.shown() {
 			add(detailColumn, terminal.Plain, terminal.Wrap(f.detail, screen.Width-detailColumn))
+		}
+		if len(lines) == 0 {
+			return []string{head + r.id}
 		}
 		lines[0] = head + fmt.Sprintf("%-*s", detailColumn-idColumn, r.id) + lines[0][detailColumn:]
 		return lines

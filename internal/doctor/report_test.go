@@ -29,9 +29,9 @@ func exampleResults() []Result {
 		status: func() (provider.Status, error) { return provider.Status{}, needs("kubernetes-api") },
 	}
 	return []Result{
-		{"cloudstack-api", "APIs", []finding{denied(warn, "listProjects", "the quota is unknown")}},
-		{"cluster-state", "CKS", alert(noNodes, cluster)},
-		{"quota", "CKS", []finding{okf("No visible quota limits growth. Not visible: domain limits, host capacity.")}},
+		{id: "cloudstack-api", link: "APIs", findings: []finding{denied(warn, "listProjects", "the quota is unknown")}},
+		{"cluster-state", "CKS", alert(noNodes, cluster), &clusterSummary{cluster.ID, cluster.Name, "Alert", cluster.Size}},
+		{id: "quota", link: "CKS", findings: []finding{okf("No visible quota limits growth. Not visible: domain limits, host capacity.")}},
 		check{id: "metrics-api", link: "Demand"}.result(nil, errors.New("the server is shutting down")),
 		check{id: "pod-metrics", link: "Demand"}.result(nil, needs("metrics-api")),
 	}

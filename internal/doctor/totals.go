@@ -12,9 +12,9 @@ import (
 
 // checkOfferings warns before the totals are spent, which takes only a few jobs.
 func checkOfferings(f *facts) ([]finding, error) {
-	c, err := f.cloud()
+	c, err := f.scalableCloud()
 	if err != nil {
-		return nil, needs("cloudstack-api")
+		return nil, err
 	}
 	cluster, inv := c.cluster, inventory.New(c.cluster, nil)
 	if cluster.WorkerOfferingID == "" || cluster.OfferingID == "" || inv.SampleWorker() == nil {

@@ -24,15 +24,15 @@ func readRelease(f *facts) (diagnose.Release, error) {
 }
 
 func checkVersions(f *facts) ([]finding, error) {
+	c, err := f.scalableCloud()
+	if err != nil {
+		return nil, err
+	}
 	release, err := f.release()
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := f.cluster()
-	if err != nil {
-		return nil, err
-	}
-	platform := diagnose.PlatformOf(inventory.New(cluster, nil), release)
+	platform := diagnose.PlatformOf(inventory.New(c.cluster, nil), release)
 	if k, err := f.kube(); err == nil && k.version != nil {
 		platform.KubernetesMinor = int(k.version.Minor())
 	}

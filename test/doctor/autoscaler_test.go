@@ -121,7 +121,7 @@ func TestOurOwnMissingPermissionsAreNamedWhenNothingRuns(t *testing.T) {
 		}
 		return nil
 	})
-	report{t, []check{c}}.want("rbac", "fail", "kube-system/cks-autoscaler lacks", "patch nodes")
+	report{t: t, Checks: []check{c}}.want("rbac", "fail", "kube-system/cks-autoscaler lacks", "patch nodes")
 	s.paste(c)
 	s.granted()
 }
@@ -162,7 +162,7 @@ func TestPendingPodsThatNoNewWorkerWouldFitAreNamed(t *testing.T) {
 		return p
 	}
 	s.pend(pod("fits", "1500m"))
-	s.doctor().want("pending-pods", "ok", "1 pending pod would fit")
+	s.doctor().want("pending-pods", "ok", "1 pending pod would fit a new worker (default/fits)")
 
 	s.startProvider("--nodes=1:2")
 	s.waitStatus("the limits", func(s provider.Status) bool { return s.Limits.Max == 2 })
@@ -177,7 +177,7 @@ func TestPendingPodsThatNoNewWorkerWouldFitAreNamed(t *testing.T) {
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "disk", Operator: corev1.NodeSelectorOpExists}}}},
 	}}}
 	s.pend(pod("large", "1600m"), selective, affine, intolerant)
-	s.doctor().want("pending-pods", "fail", "!default/fits",
+	s.doctor().want("pending-pods", "fail", "would fit a new worker (default/fits)",
 		"default/large: the request for cpu is 1600m, and a new worker has 1500m free",
 		"default/selective: a new worker does not match the nodeSelector disk=ssd",
 		"default/affine: a new worker does not match the required node affinity",
@@ -193,5 +193,5 @@ func TestAPodThatFitsOnlyByAHandSetLabelIsNamed(t *testing.T) {
 	selective, portable := requesting(newPod("default", "selective"), "1"), requesting(newPod("default", "portable"), "1")
 	selective.Spec.NodeSelector, portable.Spec.NodeSelector = map[string]string{"disk": "ssd"}, map[string]string{corev1.LabelOSStable: "linux"}
 	s.pend(selective, portable)
-	s.doctor().want("pending-pods", "warn", "default/selective only with a label", "!default/portable")
+	s.doctor().want("pending-pods", "warn", "fits default/selective only with a label", "would fit a new worker (default/portable)")
 }

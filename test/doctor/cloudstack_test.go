@@ -127,3 +127,18 @@ func TestEachDeniedCallIsNamedWithWhatIsLost(t *testing.T) {
 		}
 	}
 }
+
+func TestAProjectIsToldOfEveryCallThatItsQuotaNeeds(t *testing.T) {
+	for version, volumes := range map[sim.Version]string{"4.19.3": "", "4.21.0": "", "4.22.1": "!"} {
+		s := newScene(t, sim.Config{Version: version, Project: true, Quota: sim.Resources{PrimaryStorageGB: 200}}, sim.ClusterSpec{})
+		s.doctor().want("cloudstack-api", "warn", "rule=listProjects", volumes+"rule=listVolumes")
+		s.Cloud.Update(func(cfg *sim.Config) { cfg.Allow = []string{"listProjects"} })
+		if volumes == "" {
+			s.doctor().want("cloudstack-api", "warn", "!listProjects", "rule=listVolumes")
+			s.Cloud.Update(func(cfg *sim.Config) { cfg.Allow = []string{"listProjects", "listVolumes"} })
+		}
+		r := s.doctor()
+		r.want("cloudstack-api", "ok")
+		r.want("quota", "ok", "storage has room")
+	}
+}

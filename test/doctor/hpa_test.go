@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
@@ -100,4 +101,42 @@ func TestAMissingTargetAndMissingRequestsAreNamed(t *testing.T) {
 	s.doctor().want("hpa-targets", "fail", "Deployment tpyo, which does not exist", `kind "Rollout"`,
 		"default/bare has a cpu utilisation goal, but its pods request no cpu for container main", "missing request for cpu",
 		"set resources deployments/bare -c main --requests=cpu=100m", "default/capped wants more than its maximum of 2")
+}
+
+// podOf is a pod of a Deployment that autoscaled made.
+func podOf(deployment, name string) *corev1.Pod {
+	p := ownedBy(requesting(newPod("default", name), "100m"), "ReplicaSet", deployment+"-hash")
+	p.Labels = map[string]string{"app": deployment, "pod-template-hash": "hash"}
+	return p
+}
+
+func TestAMissingRequestIsTracedToWhereItsContainerComesFrom(t *testing.T) {
+	s := twoWorkers(t)
+	s.serveMetrics(func(string, int) string { return "5m" })
+	for _, name := range []string{"meshed", "rolling"} {
+		s.autoscaled(name, "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: "+name)
+	}
+	meshed, old := podOf("meshed", "meshed-1"), podOf("rolling", "rolling-1")
+	meshed.Spec.Containers = append(meshed.Spec.Containers, corev1.Container{Name: "proxy", Image: "never-pulled"})
+	old.Spec.Containers[0].Resources.Requests = nil
+	s.run(meshed, s.worker(0))
+	s.run(old, s.worker(0))
+	s.doctor().want("hpa-targets", "fail", "!set resources",
+		"container proxy, which is not in the template of Deployment meshed", "ContainerResource that names container main",
+		"container main, though the template of Deployment rolling now does")
+}
+
+func TestAPodOfAnotherOwnerIsBlamedInPlaceOfTheTarget(t *testing.T) {
+	s := twoWorkers(t)
+	s.serveMetrics(func(string, int) string { return "5m" })
+	s.autoscaled("web", "cpu: 100m", "apiVersion: apps/v1, kind: Deployment, name: web")
+	job := ownedBy(newPod("default", "migrate-1"), "Job", "migrate")
+	job.Labels, job.Spec.RestartPolicy = map[string]string{"app": "web"}, corev1.RestartPolicyNever
+	s.run(job, s.worker(0))
+	s.controllerSays("web", "missing request for cpu")
+	const blame = "the selector of Deployment web also matches Job default/migrate"
+	s.doctor().want("hpa-targets", "fail", blame, "!set resources", "!its pods request")
+
+	s.patchPodStatus(job, `{"phase":"Succeeded"}`)
+	s.doctor().want("hpa-targets", "fail", blame, "delete any that have ended")
 }

@@ -94,12 +94,21 @@ func (s *scene) serveMetrics(cpu func(pod string, reading int) string) {
 	})
 }
 
+// needMetrics makes an HPA that scales by CPU and has no pods.
+func (s *scene) needMetrics() {
+	s.t.Helper()
+	s.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: needy, namespace: default},
+	  spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}}}`)
+}
+
 func TestAnUnavailableMetricsAPIIsNamedWithItsReason(t *testing.T) {
 	s := twoWorkers(t)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	t.Cleanup(server.Close)
 	s.registerMetrics(server.Listener.Addr().(*net.TCPAddr).Port)
 	s.kubectl("wait", "--for=jsonpath={.status.conditions[0].reason}=FailedDiscoveryCheck", "--timeout=3m", "apiservice/v1beta1.metrics.k8s.io")
+	s.doctor().want("metrics-api", "warn", "registered but unavailable")
+	s.needMetrics()
 	r := s.doctor()
 	r.want("metrics-api", "fail", "registered but unavailable", "FailedDiscoveryCheck", "logs service/metrics-server")
 	r.want("pod-metrics", "skip", "Needs metrics-api")
@@ -123,6 +132,9 @@ func TestFaultySamplesAreGroupedByRuntimeAndNode(t *testing.T) {
 		}
 		return web.Load()[(reading+1)%2]
 	})
+	web.Store(&[2]string{})
+	s.doctor().want("pod-metrics", "warn", "no CPU sample")
+	s.needMetrics()
 	where := " on faulty://2 Nodes " + faulty.NodeName + " (3 pods): default/web-1, default/web-2, default/web-3"
 	for _, c := range []struct {
 		use          [2]string

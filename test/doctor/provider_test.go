@@ -28,6 +28,7 @@ func TestAProviderThatIsDownOrUncalledIsNamed(t *testing.T) {
 	p := s.startProvider("--nodes=1:5")
 	status := s.waitStatus("the provider to settle", settled)
 	p.Kill()
+	s.autoscalerStatus(time.Hour, "autoscalerStatus: Initializing")
 	s.doctor().want("provider", "fail", "has never called")
 
 	status.AutoscalerSeenAt = status.UpdatedAt.Add(-3*time.Hour - time.Minute)
@@ -117,4 +118,37 @@ func TestAWorkerThatCKSCouldNotDrainIsNamed(t *testing.T) {
 	r := s.doctor()
 	r.want("provider-ids", "ok", "1 worker")
 	r.want("gates", "warn", s.worker(0).NodeName+" is kept from removal", "drains by the VM's name")
+}
+
+func TestAStatusThatPredatesTheFirstCallIsNoProofOfSilence(t *testing.T) {
+	s := twoWorkers(t)
+	pod := s.install(s.shippedPod())
+	p := s.startProvider("--nodes=1:5")
+	status := s.waitStatus("the provider to settle", settled)
+	p.Kill()
+	s.doctor().want("provider", "ok", "!called")
+
+	s.autoscalerStatus(time.Hour, "autoscalerStatus: Running")
+	status.AutoscalerSeenAt = status.UpdatedAt.Add(-time.Hour)
+	s.publish(status)
+	s.doctor().want("provider", "fail", "last called")
+	s.patchPodStatus(pod, `{"startTime":"`+time.Now().UTC().Format(time.RFC3339)+`"}`)
+	s.doctor().want("provider", "ok", "!called")
+}
+
+func TestWhatEveryStartPassesThroughIsNoFailure(t *testing.T) {
+	s := twoWorkers(t)
+	pod := s.install(s.shippedPod())
+	s.publish(provider.Status{UpdatedAt: time.Now(), Problem: "not ready: waiting for the Nodes"})
+	s.doctor().want("provider", "fail", "waiting for the Nodes")
+	s.patchPodStatus(pod, `{"startTime":"`+time.Now().UTC().Format(time.RFC3339)+`"}`)
+	s.doctor().want("provider", "warn", "only just started", "waiting for the Nodes")
+
+	const creating = `"state":{"waiting":{"reason":"ContainerCreating"}}`
+	s.patchPodStatus(pod, `{"containerStatuses":[{"name":"provider",`+creating+`},{"name":"cluster-autoscaler",`+creating+`}]}`)
+	r := s.doctor()
+	r.want("provider", "warn", "still starting")
+	r.want("autoscaler", "warn", "still starting")
+	s.patchPodStatus(pod, `{"startTime":"`+time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)+`"}`)
+	s.doctor().want("provider", "fail", "ContainerCreating")
 }

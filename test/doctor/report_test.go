@@ -28,7 +28,11 @@ func (s *scene) process(args ...string) *exec.Cmd {
 type check struct{ ID, Status, Detail, Fix string }
 
 type report struct {
-	t      *testing.T
+	t       *testing.T
+	Cluster *struct {
+		ID, Name, State string
+		Size            int
+	}
 	Checks []check
 }
 
@@ -38,7 +42,7 @@ func (s *scene) doctor(args ...string) report {
 }
 
 // begin starts doctor. Every run is held to the contract of the exit status, a
-// silent standard error and no key in the output.
+// silent standard error, no panic and no key in the output.
 func (s *scene) begin(env []string, args ...string) (finish func() report) {
 	s.t.Helper()
 	var stdout, stderr strings.Builder
@@ -58,6 +62,9 @@ func (s *scene) begin(env []string, args ...string) (finish func() report) {
 		}
 		if got := cmd.ProcessState.ExitCode(); got != want {
 			s.t.Errorf("exit status %d, want %d", got, want)
+		}
+		if strings.Contains(stdout.String(), "a bug in doctor") {
+			s.t.Errorf("a check panicked:\n%s", &stdout)
 		}
 		if keys := s.Cloud.Config(); strings.Contains(stdout.String(), keys.APIKey) || strings.Contains(stdout.String(), keys.SecretKey) {
 			s.t.Errorf("a key is in the output:\n%s", &stdout)

@@ -150,6 +150,11 @@ func newPod(namespace, name string) *corev1.Pod {
 	}
 }
 
+func ownedBy(p *corev1.Pod, kind, name string) *corev1.Pod {
+	p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: name, UID: types.UID(name), Controller: new(true)}}
+	return p
+}
+
 func (s *scene) create(p *corev1.Pod) {
 	s.t.Helper()
 	_, err := s.Client.CoreV1().Namespaces().Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.Namespace}}, metav1.CreateOptions{})

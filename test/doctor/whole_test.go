@@ -17,7 +17,6 @@ import (
 func healthy(t *testing.T) (*scene, *corev1.Pod) {
 	t.Helper()
 	s := twoWorkers(t)
-	s.serveMetrics(func(string, int) string { return "5m" })
 	s.run(newPod("kubernetes-dashboard", "kubernetes-dashboard-0"), s.worker(0))
 	pod := s.install(s.shippedPod("/etc/cloudstack/cloud-config", s.CloudConfig))
 	s.startAutoscaler(s.startProvider("--nodes=2:5"))
@@ -27,6 +26,7 @@ func healthy(t *testing.T) (*scene, *corev1.Pod) {
 
 func TestAHealthyClusterGivesNoWarning(t *testing.T) {
 	s, pod := healthy(t)
+	s.serveMetrics(func(string, int) string { return "5m" })
 	r := s.doctor()
 	for _, c := range r.Checks {
 		r.want(c.ID, "ok")
@@ -46,6 +46,35 @@ func TestAHealthyClusterGivesNoWarning(t *testing.T) {
 		}
 		s.doctor("--kubeconfig", kubeconfig).want("cloudstack-api", "skip", "may not read Secret kube-system/cloudstack-secret", "--cloud-config")
 	})
+}
+
+func TestAHealthyClusterNeedsNoMetricsServerUntilAnHPAReadsIt(t *testing.T) {
+	s, pod := healthy(t)
+	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), system, "cks-autoscaler")
+	s.must(err)
+	asAdmin, inPod := s.doctor(), s.begin([]string{"HOSTNAME=" + pod.Name}, "--kubeconfig", kubeconfig)()
+	asAdmin.want("metrics-api", "ok", "no HPA needs it")
+	inPod.want("metrics-api", "skip", "cannot list horizontalpodautoscalers")
+	for _, c := range slices.Concat(asAdmin.Checks, inPod.Checks) {
+		if c.Status == "fail" || c.Status == "warn" {
+			t.Errorf("got %+v", c)
+		}
+	}
+	s.apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: queue, namespace: default},
+	  spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: queue},
+	  metrics: [{type: External, external: {metric: {name: backlog}, target: {type: Value, value: "5"}}}]}}`)
+	s.doctor().want("metrics-api", "ok", "no HPA needs it")
+	s.needMetrics()
+	s.doctor().want("metrics-api", "fail", "is absent")
+}
+
+func TestAFixActsOnTheClusterThatDoctorWasPointedAt(t *testing.T) {
+	s := twoWorkers(t)
+	s.needMetrics()
+	context := strings.TrimSpace(s.kubectl("config", "current-context"))
+	r := s.doctor("--kubeconfig", s.Kubeconfig, "--context", context)
+	r.want("dashboard", "warn", "get pods --kubeconfig="+s.Kubeconfig+" --context="+context)
+	r.want("metrics-api", "fail", "--kubeconfig="+s.Kubeconfig+" --kube-context="+context)
 }
 
 func TestDoctorChangesNothing(t *testing.T) {

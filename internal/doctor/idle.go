@@ -1,0 +1,109 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/terminal"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+func checkIdleWorkers(f *facts) ([]finding, error) {
+	k, err := f.kube()
+	if err != nil {
+		return nil, err
+	}
+	a, runs, err := f.actingAutoscaler()
+	if err != nil {
+		return nil, err
+	}
+	surveyed, err := f.survey()
+	if err != nil {
+		return nil, err
+	}
+	s, live := f.liveStatus()
+	if !live {
+		s = surveyed.Status
+		s.Limits.Min = max(surveyed.inventory.Cluster.MinSize, 1)
+	}
+	surplus := s.Group.Target - s.Limits.Min
+	if surplus <= 0 {
+		return []finding{okf("No worker can go: the minimum is %d.", s.Limits.Min)}, nil
+	}
+	budgets, err := listBudgets(f.ctx, k)
+	if err != nil {
+		return nil, err
+	}
+	// The survey has read the Nodes, and actingAutoscaler the pods.
+	nodes, _ := f.nodes()
+	pods, _ := f.pods()
+	volumes, caveat := f.volumesOf(pods)
+	r := removals{layout: newLayout(nodes, pods, volumes, a), rules: drainRulesOf(a, cmp.Or(a.minor(), k.version.Minor()), budgets), notes: map[string]string{}}
+	leaving := map[string]bool{}
+	for _, w := range s.Workers {
+		r.notes[w.Node], leaving[w.Node] = cmp.Or(w.NoteSummary, w.Note), w.State == provider.WorkerRemoving
+	}
+	workers := slices.DeleteFunc(r.readyWorkers(surveyed.Workers), func(n *layoutNode) bool { return leaving[n.Name] })
+
+	idle := r.try(workers, a)
+	var free []string
+	for _, w := range idle {
+		if len(w.keepers) == 0 {
+			free = append(free, w.node)
+		}
+	}
+	var findings []finding
+	if len(free) > 0 {
+		findings = append(findings, unkept(free[:min(len(free), surplus)], a, runs, s.Gates))
+	}
+	if len(free) < surplus {
+		findings = append(findings, kept(idle)...)
+	} else if len(idle) > surplus {
+		findings = append(findings, okf("The minimum of %d keeps %s.", s.Limits.Min, phrase.Count(len(idle)-surplus, "other idle worker")))
+	}
+	if len(findings) == 0 {
+		return []finding{okf("No worker is idle enough to be removed.")}, nil
+	}
+	return append(findings, caveat...), nil
+}
+
+// kept gives a finding for each cause, with the workers that it keeps.
+func kept(idle []idleWorker) []finding {
+	var workers groups[string]
+	keepers := map[string]keeper{}
+	for _, w := range idle {
+		for _, k := range w.keepers {
+			workers.add(k.cause, w.node)
+			keepers[k.cause] = k
+		}
+	}
+	// Only the first few are shown, so those that keep the most come first.
+	slices.SortStableFunc(workers.keys, func(a, b string) int { return cmp.Compare(len(workers.names[b]), len(workers.names[a])) })
+	var findings []finding
+	for _, cause := range workers.keys {
+		k := keepers[cause]
+		findings = append(findings, newFinding(k.severity, "Idle and kept: %s; %s.", some(workers.names[cause]), cause).fix(k.advice, k.commands...))
+	}
+	return findings
+}
+
+// unkept reports the workers that have no keeper of their own.
+func unkept(workers []string, a autoscaler, runs bool, gates []provider.Gate) finding {
+	const usual = 10 * time.Minute
+	subject := "Idle and free to go: " + some(workers)
+	if i := slices.IndexFunc(gates, func(g provider.Gate) bool { return g.Removal }); i >= 0 {
+		return warnf("%s, but gate %s holds removal.", subject, gates[i].Name).fix("See gates above.")
+	}
+	switch {
+	case !runs:
+		return okf("%s, once an autoscaler runs.", subject)
+	case !a.enabled("scale-down-enabled", true):
+		return warnf("%s, but cluster-autoscaler has --scale-down-enabled=false.", subject).fix("Remove the flag.")
+	}
+	waits := fmt.Sprintf("until a worker has been unneeded for %s, and for %s after a growth",
+		terminal.Age(a.duration("scale-down-unneeded-time", usual)), terminal.Age(a.duration("scale-down-delay-after-add", usual)))
+	return okf("%s. cluster-autoscaler waits %s.", subject, waits)
+}
