@@ -27,6 +27,7 @@ type Cloud struct {
 	random    *rand.Rand
 	networks  *rand.Rand // for the ids of networks, addresses and rules
 	clusters  []*Cluster
+	projects  []Owner             // besides the keys' own
 	vms       map[string]*machine // destroyed ones too: their ids still parse
 	offerings map[string]Offering
 	versions  map[string]string // Kubernetes version by id

@@ -18,6 +18,9 @@ type ClusterSpec struct {
 	EtcdNodes     int    // 4.21 and later
 	ExternalNodes int    // 4.21 and later; they count in size
 	Network       NetworkKind
+	// Owner defaults to the keys' account or project. Another's cluster shows in no
+	// listing but that of clusters, and still counts towards the keys' quota.
+	Owner Owner
 
 	Offering          Offering // the default offering: 2 CPUs and 4096 MB unless set
 	NoDefaultOffering bool     // 4.21 and later: every role has its own, and the cluster none
@@ -128,6 +131,7 @@ func (c *Cloud) AddCluster(spec ClusterSpec) (*Cluster, error) {
 	}
 	k.totals = k.trueTotals()
 	c.clusters = append(c.clusters, k)
+	c.addProject(spec.Owner)
 	return k, k.openPorts()
 }
 

@@ -28,6 +28,7 @@ var commands = map[string]command{
 	"listCapabilities":     (*Cloud).listCapabilities,
 	"listAccounts":         (*Cloud).listAccounts,
 	"listProjects":         (*Cloud).listProjects,
+	"listAsyncJobs":        (*Cloud).listJobs,
 	"queryAsyncJobResult":  (*Cloud).queryJob,
 	scaleCommand:           (*Cloud).scaleCluster,
 	startCommand:           func(c *Cloud, r *request) func(*document) { return c.enqueue(r, ScaleRequest{}, (*job).start) },
@@ -51,7 +52,7 @@ var commands = map[string]command{
 	"createFirewallRule":      (*Cloud).createRule,
 	"deleteFirewallRule":      (*Cloud).deleteRule,
 
-	"listAsyncJobs": roleOnly, "listEvents": roleOnly,
+	"listEvents":            roleOnly,
 	"listLoadBalancerRules": roleOnly, "listNetworks": roleOnly, "listPublicIpAddresses": roleOnly,
 }
 

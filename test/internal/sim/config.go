@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Config describes the management server and the one account or project that
-// owns every cluster. The zero value is usable.
+// Config describes the management server, and the account or project that the keys
+// belong to. The zero value is usable.
 type Config struct {
 	Version    Version // default "4.22.1"
 	Hypervisor string  // "KVM" (default), "VMware", "XenServer" or "Simulator"
@@ -17,9 +17,10 @@ type Config struct {
 	// rotates them: the old pair gets 401.
 	APIKey, SecretKey string
 
-	Project     bool     // a project owns the clusters, so lists need projectid
-	Role        Role     // what the keys may call
-	Allow, Deny []string // commands added to and taken from Role
+	Project     bool        // a project owns the clusters, so lists need projectid
+	AccountType AccountType // widens the listings of clusters, projects and jobs
+	Role        Role        // what the keys may call
+	Allow, Deny []string    // commands added to and taken from Role
 
 	Quota       Resources // the owner's limits; a zero field is unlimited
 	DomainQuota Resources // enforced like Quota, but shown by no call

@@ -18,8 +18,8 @@
 // use, and no lock is held during a call to a hook or to [Kubernetes].
 //
 // It answers the calls in commands.go, by GET or POST, with real checks of
-// signature and expiry. The keys are a user's, never an admin's, and
-// replies are not compressed.
+// signature and expiry. The keys are a user's; [Config.AccountType] only widens
+// what they list. Replies are not compressed.
 //
 // # An admin's hands
 //

@@ -67,12 +67,12 @@ func (r *request) matchesName(name string) bool {
 }
 
 func (c *Cloud) listClusters(r *request) func(*document) {
-	id, visible := r.id("id", c.knowsCluster), c.sees(r)
+	id, visible := r.id("id", c.knowsCluster), c.scope(r)
 	if kind := r.params.Get("clustertype"); r.params.Has("clustertype") && c.release.hasClusterType() && kind != "CloudManaged" && kind != "ExternalManaged" {
 		r.reject("Unable to resolve cluster type %s to a supported value (CloudManaged, ExternalManaged)", kind)
 	}
 	found := slices.DeleteFunc(slices.Clone(c.clusters), func(k *Cluster) bool {
-		return !visible || k.state == Destroyed || id != "" && id != k.spec.ID || !r.matchesName(k.spec.Name) ||
+		return !visible(c.resolve(k.spec.Owner)) || k.state == Destroyed || id != "" && id != k.spec.ID || !r.matchesName(k.spec.Name) ||
 			!r.matches("state", string(k.state)) || c.release.hasClusterType() && !r.matches("clustertype", k.clusterType())
 	})
 	return list(c, r, "kubernetescluster", found, func(k *Cluster, d *document) { k.render(d, "") })
@@ -92,7 +92,7 @@ func (c *Cloud) listVMs(r *request) func(*document) {
 			vms = k.named(ids)
 		}
 		for _, m := range slices.Concat(vms, k.outside) {
-			if visible && m.State != VMDestroyed && (ids == nil || m.cluster != nil || slices.Contains(ids, m.ID)) && r.matches("networkid", k.networkID) && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
+			if visible && k.spec.Owner == (Owner{}) && m.State != VMDestroyed && (ids == nil || m.cluster != nil || slices.Contains(ids, m.ID)) && r.matches("networkid", k.networkID) && r.matchesName(m.Name) && r.matches("state", string(m.State)) {
 				found = append(found, m)
 			}
 		}
@@ -135,7 +135,7 @@ func (c *Cloud) listAccounts(r *request) func(*document) {
 		d.open("", '{')
 		d.text("id", c.accountID)
 		d.text("name", name)
-		d.number("accounttype", 0)
+		d.number("accounttype", int(c.cfg.AccountType))
 		d.text("domainid", c.domainID)
 		d.text("domain", domainName)
 		if r.wants("resource") && c.cfg.Project {
@@ -149,21 +149,35 @@ func (c *Cloud) listAccounts(r *request) func(*document) {
 	})
 }
 
+// listProjects gives the newest first.
 func (c *Cloud) listProjects(r *request) func(*document) {
-	var found []string
-	if r.id("id", func(id string) bool { return c.cfg.Project && id == c.projectID }); c.cfg.Project && r.matchesName(projectName) {
-		found = append(found, projectName)
-	}
-	return list(c, r, "project", found, func(name string, d *document) {
+	id := r.id("id", c.knowsProject)
+	found := slices.DeleteFunc(c.allProjects(), func(o Owner) bool {
+		return !(o.Member || r.flag("listall") && c.administers(o)) || id != "" && id != c.idOfProject(o) || !r.matchesName(o.Project)
+	})
+	slices.Reverse(found)
+	return list(c, r, "project", found, func(o Owner, d *document) {
 		d.open("", '{')
-		d.text("id", c.projectID)
-		d.text("name", name)
-		d.text("domainid", c.domainID)
-		d.text("domain", domainName)
+		d.text("id", c.idOfProject(o))
+		d.text("name", o.Project)
+		c.renderDomain(d, o)
 		d.text("state", "Active")
 		if r.wants("resource") {
 			c.renderQuota(d, c.cfg.Quota, c.usage())
 		}
+		d.close('}')
+	})
+}
+
+// listJobs shows the jobs that are pending: an admin's only to a root admin.
+func (c *Cloud) listJobs(r *request) func(*document) {
+	all := c.cfg.AccountType == RootAdmin && r.flag("listall")
+	found := slices.DeleteFunc(slices.Clone(c.jobLog), func(j *job) bool {
+		return j.Outcome != Pending || j.Caller != ByAPI && !all || !r.matchesName(commandClass(j.Command))
+	})
+	return list(c, r, "asyncjobs", found, func(j *job, d *document) {
+		d.open("", '{')
+		j.render(d)
 		d.close('}')
 	})
 }

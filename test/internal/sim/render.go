@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,17 +28,25 @@ func (k *Cluster) clusterType() string {
 	return "CloudManaged"
 }
 
-func (c *Cloud) renderPlace(d *document) {
-	if c.cfg.Project {
-		d.text("projectid", c.projectID)
-		d.text("project", projectName)
+func (c *Cloud) renderPlace(d *document, o Owner) {
+	if o = c.resolve(o); o.Project != "" {
+		d.text("projectid", c.idOfProject(o))
+		d.text("project", o.Project)
 	} else {
-		d.text("account", accountName)
+		d.text("account", o.Account)
 	}
-	d.text("domainid", c.domainID)
-	d.text("domain", domainName)
+	c.renderDomain(d, o)
 	d.text("zoneid", c.zoneID)
 	d.text("zonename", zoneName)
+}
+
+func (c *Cloud) renderDomain(d *document, o Owner) {
+	id := c.domainID
+	if o.Domain != domainName {
+		id = idFromName("domain", o.Domain)
+	}
+	d.text("domainid", id)
+	d.text("domain", path.Base(o.Domain))
 }
 
 func (k *Cluster) render(d *document, key string) {
@@ -46,7 +55,12 @@ func (k *Cluster) render(d *document, key string) {
 	d.open(key, '{')
 	d.text("id", k.spec.ID)
 	d.text("name", k.spec.Name)
-	c.renderPlace(d)
+	c.renderPlace(d, k.spec.Owner)
+	if domain := c.resolve(k.spec.Owner).Domain; c.release.startsPathsAtRoot() {
+		d.text("domainpath", "ROOT/"+domain)
+	} else if c.release.showsDomainPath() {
+		d.text("domainpath", "/"+domain+"/")
+	}
 	d.text("serviceofferingid", k.offering.ID)
 	d.text("serviceofferingname", k.offering.Name)
 	if c.release.hasNodeRoles() {
@@ -123,7 +137,7 @@ func (c *Cloud) renderVM(d *document, m *machine, with vmDetails) {
 	d.text("id", m.ID)
 	d.text("name", m.Name)
 	d.text("displayname", m.Name)
-	c.renderPlace(d)
+	c.renderPlace(d, m.home.spec.Owner)
 	d.time("created", m.Created)
 	d.text("state", string(m.State))
 	d.flag("haenable", false)

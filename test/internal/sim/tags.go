@@ -1,6 +1,11 @@
 package sim
 
-import "strconv"
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // taggedUse is what one VM of this offering takes from Config.TaggedQuota.
 func (c *Cloud) taggedUse(o Offering) (use Resources) {
@@ -74,11 +79,15 @@ func (c *Cloud) listOfferings(r *request) func(*document) {
 	var found []Offering
 	if id := r.id("id", c.knowsOffering); id != "" {
 		found = append(found, c.offerings[id])
+	} else {
+		found = slices.SortedFunc(maps.Values(c.offerings), func(a, b Offering) int { return strings.Compare(a.Name, b.Name) })
 	}
 	return list(c, r, "serviceoffering", found, func(o Offering, d *document) {
 		d.open("", '{')
 		d.text("id", o.ID)
 		d.text("name", o.Name)
+		d.number("cpunumber", o.CPUs)
+		d.number("memory", o.MemoryMB)
 		d.flag("isvolatile", o.Volatile)
 		if o.HostTag != "" {
 			d.text("hosttags", o.HostTag)

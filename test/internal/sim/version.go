@@ -33,6 +33,8 @@ func (r release) autoscalingExcludesOffering() bool { return r < 1801 }
 func (r release) skipsWhatIsUnchanged() bool        { return r >= 1801 }
 func (r release) separatesProjects() bool           { return r >= 1801 }
 func (r release) countsAllClusters() bool           { return r >= 1901 }
+func (r release) showsDomainPath() bool             { return r >= 1903 }
+func (r release) startsPathsAtRoot() bool           { return r >= 2200 }
 func (r release) dumpsEntities() bool               { return r >= 2001 }
 func (r release) marksStoppedScaling() bool         { return r >= 2003 && r != 2100 }
 func (r release) hasClusterType() bool              { return r >= 1900 }
