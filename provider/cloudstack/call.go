@@ -27,8 +27,6 @@ type request struct {
 	params  []param
 	// subject is the id whose absence is NotFound rather than BadParameter.
 	subject string
-	// miscounted marks a listing whose count may be that of one page only.
-	miscounted bool
 }
 
 // reply receives the object inside a reply's envelope.

@@ -74,7 +74,9 @@ type endpoint struct {
 	transport http.RoundTripper
 	// inProjects records that the cluster was last found among the caller's projects.
 	inProjects atomic.Bool
-	quiet      quiet
+	// largestPage is the server's limit on a page, once a refusal has named it.
+	largestPage atomic.Int64
+	quiet       quiet
 }
 
 // New returns a client. It makes no call.

@@ -28,8 +28,11 @@ type Cluster struct {
 	OfferingID, WorkerOfferingID, ControlOfferingID string
 	// A cluster is owned by a project, or else by an account.
 	ProjectID, Account, DomainID string
-	ZoneName, ZoneID             string
-	NetworkID                    string
+	ProjectName                  string
+	// Domain is the owner's, as in ROOT/customers/acme. Older releases give only its name.
+	Domain           string
+	ZoneName, ZoneID string
+	NetworkID        string
 	// Address is where CKS reaches the cluster: the host of its endpoint.
 	Address string
 	// KubernetesVersion is the name an admin gave the version: free text.
@@ -109,47 +112,20 @@ func noVMs(cluster Cluster) *Error {
 	return &Error{Command: listClusters, Kind: ServerFault, Text: text}
 }
 
-// Clusters returns the clusters of the configured project or, without one, all
-// that the keys can see.
-func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
-	e := c.endpoint.Load()
-	// Whether a listing of projects includes the caller's own clusters depends
-	// on the release, so both are asked for.
-	scopes := [][]param{{listAll}, {listAll, allProjects}}
-	if e.settings.ProjectID != "" {
-		scopes = [][]param{{{"projectid", e.settings.ProjectID}}}
-	}
-	var all []Cluster
-	seen := map[string]bool{}
-	for _, scope := range scopes {
-		// Before 4.19.1 the count is that of the page, not of all clusters.
-		req := request{command: listClusters, params: scope, miscounted: true}
-		clusters, err := list(ctx, c, e, req, "kubernetescluster", decodeCluster)
-		if err != nil {
-			return nil, err
-		}
-		for _, cluster := range clusters {
-			if !seen[cluster.ID] {
-				seen[cluster.ID] = true
-				all = append(all, cluster)
-			}
-		}
-	}
-	return all, nil
-}
-
 func decodeCluster(d *decoder) (Cluster, error) {
 	var (
 		c                                              Cluster
-		clusterType, endpoint                          string
+		clusterType, endpoint, domainPath              string
 		size, control, masters, etcd, minSize, maxSize number
 		cpus, memory                                   number
 		autoscaling                                    flag
+		badCount                                       error
 	)
 	names := map[string]*string{
 		"id": &c.ID, "name": &c.Name, "state": &c.State, "clustertype": &clusterType,
 		"serviceofferingid": &c.OfferingID, "workerofferingid": &c.WorkerOfferingID, "controlofferingid": &c.ControlOfferingID,
 		"projectid": &c.ProjectID, "account": &c.Account, "domainid": &c.DomainID,
+		"project": &c.ProjectName, "domain": &c.Domain, "domainpath": &domainPath,
 		"zoneid": &c.ZoneID, "kubernetesversionid": &c.VersionID,
 		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion, "networkid": &c.NetworkID, "endpoint": &endpoint,
 	}
@@ -165,7 +141,11 @@ func decodeCluster(d *decoder) (Cluster, error) {
 			*names[key] = n.String()
 			return err
 		case numbers[key] != nil:
-			return d.value(numbers[key])
+			err := d.value(numbers[key])
+			if errors.Is(err, errNotACount) {
+				badCount, err = err, nil
+			}
+			return err
 		case key == "autoscalingenabled":
 			return d.value(&autoscaling)
 		case key == "virtualmachines":
@@ -181,14 +161,28 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		c.Address = u.Hostname()
 	}
 	c.Managed = clusterType == "" || clusterType == "CloudManaged"
+	// CKS stores whatever counts a tenant gives an ExternalManaged cluster, and one
+	// such cluster must not fail the listing of all the others.
+	if c.Managed && badCount != nil {
+		return Cluster{}, badCount
+	}
 	if c.ID == "" || c.State == "" || c.Managed && (!size.set || !control.set && !masters.set) {
 		return Cluster{}, errors.New("a cluster lacks its id, state, size or number of control nodes")
 	}
 	c.Size, c.ControlNodes, c.EtcdNodes = size.n, cmp.Or(control.n, masters.n), etcd.n
 	c.CPUs, c.MemoryMiB = cpus.n, memory.n
+	c.Domain = cmp.Or(fromRoot(domainPath), c.Domain)
 	c.Autoscaling, c.MinSize, c.MaxSize = autoscaling.on, minSize.n, maxSize.n
 	c.PerRole = c.PerRole || etcd.set || c.WorkerOfferingID != "" || c.ControlOfferingID != ""
 	return c, nil
+}
+
+// fromRoot respells a domain's path from before 4.22, such as /customers/acme/.
+func fromRoot(path string) string {
+	if !strings.HasPrefix(path, "/") {
+		return path
+	}
+	return strings.TrimSuffix("ROOT"+path, "/")
 }
 
 func (c *Cluster) decodeVM(d *decoder) error {

@@ -1,7 +1,6 @@
 package cloudstack
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -98,22 +97,5 @@ func TestAConfiguredProjectIsTheOnlyPlaceSearched(t *testing.T) {
 	wantKind(t, err, NotFound)
 	if _, err := c.Clusters(t.Context()); err != nil || !slices.Equal(s.sent("projectid"), []string{projectID, projectID}) {
 		t.Errorf("got %v with projectid %q", err, s.sent("projectid"))
-	}
-}
-
-func TestClustersArePagedAtTheServersSizeAndListedOnce(t *testing.T) {
-	one := func(id string) string { return clusterJSON(id, oneVM) }
-	c, s := scripted(t, listing(5, one("a"), one("b")), listing(5, one("c"), one("d")), listing(5, one("e")), listing(2, one("a"), one("f")), listing(1, one("g")))
-	clusters, err := c.Clusters(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
-	ids := ""
-	for _, cluster := range clusters {
-		ids += cluster.ID
-	}
-	got := fmt.Sprintf("%s %q %q %q", ids, s.sent("page"), s.sent("pagesize"), s.sent("projectid"))
-	if want := `abcdefg ["" "2" "3" "" "2"] ["" "2" "2" "" "2"] ["" "" "" "-1" "-1"]`; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

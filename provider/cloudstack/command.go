@@ -34,6 +34,9 @@ const (
 	removeNodes  = "removeNodesFromKubernetesCluster"
 )
 
+// listJobs is sent only by `clusters`, and only with a root admin's keys.
+const listJobs = "listAsyncJobs"
+
 // effect is what a command does to CloudStack.
 type effect int
 
@@ -74,6 +77,8 @@ var effects = map[string]effect{
 	startCluster: writes,
 	stopCluster:  writes,
 	removeNodes:  writes,
+
+	listJobs: reads,
 }
 
 func (r request) writes() bool { return effects[r.command] != reads }

@@ -22,8 +22,9 @@ const (
 )
 
 var (
-	errTooLarge = fmt.Errorf("the reply is over a limit: %d MiB, %d items, or %d MiB for one value", maxReply>>20, maxItems, maxValue>>20)
-	errForeign  = errors.New("the reply is not CloudStack's JSON")
+	errTooLarge  = fmt.Errorf("the reply is over a limit: %d MiB, %d items, or %d MiB for one value", maxReply>>20, maxItems, maxValue>>20)
+	errForeign   = errors.New("the reply is not CloudStack's JSON")
+	errNotACount = errors.New("a count is not a whole number")
 )
 
 // decoder walks a reply as it arrives, so that only the fields in use are kept.
@@ -177,7 +178,7 @@ func (n *number) UnmarshalJSON(data []byte) error {
 	}
 	parsed, err := strconv.ParseUint(s, 10, 31)
 	if err != nil {
-		return errors.New("a count is not a whole number")
+		return errNotACount
 	}
 	*n = number{n: int(parsed), set: true}
 	return nil

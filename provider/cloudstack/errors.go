@@ -127,6 +127,9 @@ func (r refusal) kind(req request) Kind {
 		if req.command == listClusters && projectRefusal.MatchString(r.text) {
 			return Permission
 		}
+		if req.command == listClusters && pageRefusal.MatchString(r.text) {
+			return BadParameter
+		}
 		if req.command == listAPIs && strings.Contains(r.text, "unable to find an api by that name") {
 			return Role
 		}

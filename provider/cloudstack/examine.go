@@ -87,8 +87,10 @@ func (c *Client) AnyTemplate(ctx context.Context, cluster Cluster) (string, erro
 }
 
 func listOf[T any](ctx context.Context, c *Client, command, key string, params ...param) ([]T, error) {
-	return list(ctx, c, c.endpoint.Load(), request{command: command, params: params}, key, func(d *decoder) (item T, err error) {
-		err = d.value(&item)
-		return item, err
-	})
+	return list(ctx, c, c.endpoint.Load(), request{command: command, params: params}, key, decodeWhole[T])
+}
+
+func decodeWhole[T any](d *decoder) (item T, err error) {
+	err = d.value(&item)
+	return item, err
 }

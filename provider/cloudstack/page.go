@@ -43,9 +43,9 @@ func list[T any](ctx context.Context, c *Client, e *endpoint, req request, key s
 		return nil, err
 	}
 	items, size, params := p.items, len(p.items), req.params
-	for next := 2; len(items) < p.count.n || req.miscounted && size > 0 && len(p.items) == size; next++ {
+	for next := 2; len(items) < p.count.n; next++ {
 		if len(p.items) == 0 || next > maxPages {
-			return nil, &Error{Command: req.command, Kind: ServerFault, Text: "the listing's pages do not add up to its count"}
+			return nil, badPages(req.command)
 		}
 		req.params = append([]param{{"page", strconv.Itoa(next)}, {"pagesize", strconv.Itoa(size)}}, params...)
 		if err := c.read(ctx, e, req, p); err != nil {
@@ -54,4 +54,8 @@ func list[T any](ctx context.Context, c *Client, e *endpoint, req request, key s
 		items = append(items, p.items...)
 	}
 	return items, nil
+}
+
+func badPages(command string) *Error {
+	return &Error{Command: command, Kind: ServerFault, Text: "the listing's pages do not add up to its count"}
 }
