@@ -151,6 +151,17 @@ linters:
           files: ["${base-path}/internal/**", "!$test"]
           deny:
             - {pkg: github.com/cks-autoscaler/cks-autoscaler/externalgrpc, desc: only cmd joins the server to the rest}
+        # It works from CloudStack's keys alone.
+        clusters:
+          files: ["${base-path}/internal/clusters/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
+            - github.com/cks-autoscaler/cks-autoscaler/internal/diagnose
+            - github.com/cks-autoscaler/cks-autoscaler/internal/inventory
+            - github.com/cks-autoscaler/cks-autoscaler/internal/phrase
+            - github.com/cks-autoscaler/cks-autoscaler/internal/terminal
         # These only word a status. doctor also makes the controller's reads, so as not to repeat them.
         reports:
           files: ["${base-path}/internal/{status,telemetry,terminal}/**", "!$test"]

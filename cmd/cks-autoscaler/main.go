@@ -34,7 +34,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newServeCommand(), newDoctorCommand(), newRepairCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(), newDoctorCommand(), newRepairCommand(), newStatusCommand(), newClustersCommand(), newVersionCommand())
 	root.AddCommand(newPolicyCommand(), newHistoryCommand(), newPauseCommand(), newResumeCommand(), newSleepCommand())
 	return root
 }

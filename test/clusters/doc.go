@@ -1,0 +1,2 @@
+// Package clusters tests the command `clusters` against the simulator.
+package clusters
