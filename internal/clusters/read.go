@@ -17,11 +17,12 @@ import (
 // Read fails only if the clusters cannot be listed. Any other read that fails
 // becomes a line of NotSeen.
 func Read(ctx context.Context, cloud *cloudstack.Client) (Report, error) {
-	visible, err := cloud.AllClusters(ctx)
+	overview := cloudstack.NewOverview(cloud)
+	visible, err := overview.AllClusters(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	r := reading{cloud: cloud, visible: visible, report: Report{AccountType: visible.AccountType, Clusters: []row{}}}
+	r := reading{cloud: cloud, overview: overview, visible: visible, report: Report{AccountType: visible.AccountType, Clusters: []row{}}}
 	r.noteGaps()
 	release, offerings, jobless := r.release(ctx), r.offerings(ctx), r.scalingWithoutJob(ctx)
 	if ctx.Err() != nil {
@@ -43,9 +44,10 @@ func Read(ctx context.Context, cloud *cloudstack.Client) (Report, error) {
 }
 
 type reading struct {
-	cloud   *cloudstack.Client
-	visible cloudstack.Visible
-	report  Report
+	cloud    *cloudstack.Client
+	overview cloudstack.Overview
+	visible  cloudstack.Visible
+	report   Report
 }
 
 func (r *reading) notSeen(kind gapKind, format string, args ...any) {
@@ -107,7 +109,7 @@ func (r *reading) offerings(ctx context.Context) (sizes map[string]cloudstack.Ma
 	if r.count(unknown) == 0 {
 		return nil
 	}
-	sizes, err := r.cloud.OfferingSizes(ctx, r.visible.AccountType)
+	sizes, err := r.overview.OfferingSizes(ctx, r.visible.AccountType)
 	if n := r.count(unknown); n > 0 {
 		r.notSeen(gapOfferings, "The workers' offering in %s, and so whether CKS's totals are spent.%s", phrase.Count(n, "cluster"), because(err))
 	}
@@ -126,7 +128,7 @@ func (r *reading) scalingWithoutJob(ctx context.Context) map[string]cloudstack.C
 		r.notSeen(gapJobs, "%s Only a root admin is shown everyone's jobs.", question)
 		return nil
 	}
-	clusters, err := r.cloud.ScalingWithoutJob(ctx)
+	clusters, err := r.overview.ScalingWithoutJob(ctx)
 	if len(clusters) == 0 {
 		r.notSeen(gapJobs, "%s%s", question, cmp.Or(because(err), " A scale job was running, and a job does not name its cluster."))
 	}

@@ -50,7 +50,7 @@ func TestAListingIsBegunAgainWhenADeletionMovesAClusterOntoAnEarlierPage(t *test
 		"every time": {slices.Repeat(disturbed, listingTries), "abd", true},
 	} {
 		c, _ := scripted(t, slices.Concat([]answer{pagesOfTwo}, tc.pages, []answer{nothing, accountOfType(0)})...)
-		if v, err := c.AllClusters(t.Context()); err != nil || idsOf(v.Clusters) != tc.ids || v.Shifted != tc.shifted {
+		if v, err := NewOverview(c).AllClusters(t.Context()); err != nil || idsOf(v.Clusters) != tc.ids || v.Shifted != tc.shifted {
 			t.Errorf("%s: got %s, shifted %v, %v", name, idsOf(v.Clusters), v.Shifted, err)
 		}
 	}
@@ -84,18 +84,18 @@ func TestAProjectThatIsRefusedIsNamedAndOneThatFailsEndsTheListing(t *testing.T)
 	synctest.Test(t, func(t *testing.T) {
 		twice := result(listProjects, `{"count":2,"project":[{"id":"p","name":"web"},{"id":"p","name":"web"}]}`)
 		c, _ := scripted(t, nothing, nothing, accountOfType(2), twice, refuse(listClusters, 530, "Unable to find project by id 7"))
-		if v, err := c.AllClusters(t.Context()); err != nil || !slices.Equal(v.RefusedProjects, []string{"web"}) {
+		if v, err := NewOverview(c).AllClusters(t.Context()); err != nil || !slices.Equal(v.RefusedProjects, []string{"web"}) {
 			t.Errorf("got %+v, %v", v, err)
 		}
 		c, _ = scripted(t, nothing, nothing, accountOfType(2), twice, refuse(listClusters, 530, "Internal error"))
-		_, err := c.AllClusters(t.Context())
+		_, err := NewOverview(c).AllClusters(t.Context())
 		wantKind(t, err, ServerFault)
 	})
 }
 
 func TestNoAccountOfAWholeDomainIsTakenForTheCallers(t *testing.T) {
 	c, s := scripted(t, nothing, nothing, result(listAccounts, `{"count":2,"account":[{"accounttype":1},{"accounttype":2}]}`), result(listProjects, `{}`))
-	if v, err := c.AllClusters(t.Context()); err != nil || v.AccountType != "" || !strings.HasSuffix(strings.Join(s.sent("command"), " "), listProjects) {
+	if v, err := NewOverview(c).AllClusters(t.Context()); err != nil || v.AccountType != "" || !strings.HasSuffix(strings.Join(s.sent("command"), " "), listProjects) {
 		t.Errorf("got %+v, %v after %v", v, err, s.sent("command"))
 	}
 }
@@ -104,7 +104,7 @@ func TestAJobThatBeginsDuringTheLookExplainsAScalingCluster(t *testing.T) {
 	none, pending := result(listJobs, `{}`), result(listJobs, `{"count":1,"asyncjobs":[{"jobstatus":0}]}`)
 	for want, second := range map[string]answer{"a": none, "": pending} {
 		c, _ := scripted(t, none, pageOf(1, "a"), second)
-		if clusters, err := c.ScalingWithoutJob(t.Context()); err != nil || idsOf(clusters) != want {
+		if clusters, err := NewOverview(c).ScalingWithoutJob(t.Context()); err != nil || idsOf(clusters) != want {
 			t.Errorf("got %q, %v, want %q", idsOf(clusters), err, want)
 		}
 	}

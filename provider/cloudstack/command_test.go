@@ -32,7 +32,7 @@ func TestAnUnclassedCommandIsNotSentAndAWriteIsNotSentAsARead(t *testing.T) {
 
 func TestEveryCallOfTheClientSendsAClassedCommand(t *testing.T) {
 	c, s := scripted(t, refuse("error", 432, "no"))
-	arguments := []any{t.Context(), clusterID, []string{"v1"}, Cluster{ProjectID: projectID, NetworkID: "n"}, growth(), sshRule, Machine{}, StartVM("v1"), growth().Expires, User}
+	arguments := []any{t.Context(), clusterID, []string{"v1"}, Cluster{ProjectID: projectID, NetworkID: "n"}, growth(), sshRule, Machine{}, StartVM("v1"), growth().Expires}
 	for method, call := range reflect.ValueOf(c).Methods() {
 		// A method that takes no context makes no call.
 		if call.Type().NumIn() == 0 || !reflect.TypeOf(t.Context()).AssignableTo(call.Type().In(0)) {

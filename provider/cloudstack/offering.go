@@ -3,7 +3,7 @@ package cloudstack
 import "context"
 
 // OfferingSizes returns the CPUs and memory of each offering that the keys can see, by its id.
-func (c *Client) OfferingSizes(ctx context.Context, as AccountType) (map[string]Machine, error) {
+func (o Overview) OfferingSizes(ctx context.Context, as AccountType) (map[string]Machine, error) {
 	params := []param{listAll, {"state", "all"}}
 	// A user who asks for the subdomains' offerings is refused.
 	if as == DomainAdmin {
@@ -12,10 +12,10 @@ func (c *Client) OfferingSizes(ctx context.Context, as AccountType) (map[string]
 	offerings, err := listOf[struct {
 		ID                name
 		CPUNumber, Memory number
-	}](ctx, c, listOfferings, "serviceoffering", params...)
+	}](ctx, o.client, listOfferings, "serviceoffering", params...)
 	sizes := make(map[string]Machine, len(offerings))
-	for _, o := range offerings {
-		sizes[o.ID.String()] = Machine{OfferingID: o.ID.String(), CPUs: o.CPUNumber.n, MemoryMiB: o.Memory.n}
+	for _, offering := range offerings {
+		sizes[offering.ID.String()] = Machine{CPUs: offering.CPUNumber.n, MemoryMiB: offering.Memory.n}
 	}
 	return sizes, err
 }

@@ -30,9 +30,9 @@ func TestTheRoleAllowsExactlyTheCommandsThatAreSent(t *testing.T) {
 		_, _, _ = c.Quotas(t.Context(), cluster)
 		_, _ = c.Siblings(t.Context(), cluster)
 	}
-	// A new method must be called above or in the next tests, in case it sends a new command.
-	if n := reflect.TypeFor[*Client]().NumMethod(); n != 27 {
-		t.Errorf("Client has %d methods, and this test knows 27", n)
+	// A new method must be called above or in the next test, in case it sends a new command.
+	if n := reflect.TypeFor[*Client]().NumMethod(); n != 24 {
+		t.Errorf("Client has %d methods, and this test knows 24", n)
 	}
 
 	rows := readRole(t, "cks-autoscaler_User.csv")
@@ -57,9 +57,9 @@ func TestTheRulesForHealingAreExactlyItsCommands(t *testing.T) {
 
 func TestListingEveryClusterSendsOnlyReads(t *testing.T) {
 	c, s := scripted(t, nothing, nothing, refuse("error", 432, "no"))
-	_, _ = c.AllClusters(t.Context())
-	_, _ = c.OfferingSizes(t.Context(), RootAdmin)
-	_, _ = c.ScalingWithoutJob(t.Context())
+	_, _ = NewOverview(c).AllClusters(t.Context())
+	_, _ = NewOverview(c).OfferingSizes(t.Context(), RootAdmin)
+	_, _ = NewOverview(c).ScalingWithoutJob(t.Context())
 	want := []string{listClusters, listClusters, listAccounts, listProjects, listOfferings, listJobs}
 	if sent := s.sent("command"); !slices.Equal(sent, want) {
 		t.Errorf("sent %v, want %v", sent, want)

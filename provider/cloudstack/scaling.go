@@ -8,7 +8,8 @@ import (
 // ScalingWithoutJob returns the clusters that are Scaling while no scale job is listed.
 // A job does not name its cluster, so there are none while any runs. Only a root
 // admin is shown everyone's jobs, and even so not those of a user in a project's own account.
-func (c *Client) ScalingWithoutJob(ctx context.Context) ([]Cluster, error) {
+func (o Overview) ScalingWithoutJob(ctx context.Context) ([]Cluster, error) {
+	c := o.client
 	if pending, err := c.scaleJobPending(ctx); pending || err != nil {
 		return nil, err
 	}

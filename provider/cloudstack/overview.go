@@ -6,6 +6,13 @@ import (
 	"sync"
 )
 
+// Overview makes the reads that span owners. They are kept off the Client, all of
+// whose calls serve one cluster's provider.
+type Overview struct{ client *Client }
+
+// NewOverview makes no call.
+func NewOverview(c *Client) Overview { return Overview{c} }
+
 // AccountType says how far the keys' account reaches. It is empty if that is not known.
 type AccountType string
 
@@ -30,8 +37,8 @@ type Visible struct {
 }
 
 // AllClusters lists what the keys can see, whatever project is configured.
-func (c *Client) AllClusters(ctx context.Context) (Visible, error) {
-	e := c.endpoint.Load()
+func (o Overview) AllClusters(ctx context.Context) (Visible, error) {
+	c, e := o.client, o.client.endpoint.Load()
 	found, err := c.clustersIn(ctx, e, everyScope...)
 	if err != nil {
 		return Visible{}, err
