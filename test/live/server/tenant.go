@@ -22,29 +22,48 @@ type Tenant struct {
 
 // NewTenant must be followed by Close, even after an error.
 func (s *Server) NewTenant(ctx context.Context) (*Tenant, error) {
-	t := &Tenant{server: s, Name: "live-" + strings.ToLower(rand.Text()[:8])}
-	var err error
-	if t.DomainID, err = s.Admin.Create(ctx, "createDomain", api.Params{"name": t.Name}); err != nil {
+	return s.newTenant(ctx, api.Params{})
+}
+
+// NewSubtenant is NewTenant in a subdomain. It must be closed before its parent.
+func (t *Tenant) NewSubtenant(ctx context.Context) (*Tenant, error) {
+	return t.server.newTenant(ctx, api.Params{"parentdomainid": t.DomainID})
+}
+
+func (s *Server) newTenant(ctx context.Context, domain api.Params) (t *Tenant, err error) {
+	t = &Tenant{server: s, Name: "live-" + strings.ToLower(rand.Text()[:8])}
+	domain["name"] = t.Name
+	if t.DomainID, err = s.Admin.Create(ctx, "createDomain", domain); err != nil {
 		return t, err
 	}
 	t.made.call(s.Admin, "deleteDomain", api.Params{"id": t.DomainID, "cleanup": "true"})
-	if err := s.Admin.Run(ctx, "createAccount", api.Params{
-		"username": t.Name, "password": rand.Text(), "accounttype": "0", "domainid": t.DomainID,
+	t.Client, err = t.addAccount(ctx, t.Name, "0")
+	return t, err
+}
+
+// AddDomainAdmin returns the keys of a new admin of the tenant's domain.
+func (t *Tenant) AddDomainAdmin(ctx context.Context) (api.Client, error) {
+	return t.addAccount(ctx, t.Name+"-admin", "2")
+}
+
+func (t *Tenant) addAccount(ctx context.Context, name, accountType string) (api.Client, error) {
+	admin := t.server.Admin
+	if err := admin.Run(ctx, "createAccount", api.Params{
+		"username": name, "password": rand.Text(), "accounttype": accountType, "domainid": t.DomainID,
 		"firstname": "Live", "lastname": "Test", "email": "live@example.com",
 	}); err != nil {
-		return t, err
+		return api.Client{}, err
 	}
-	user, err := api.First[api.Thing](ctx, s.Admin, "listUsers", api.Params{"username": t.Name, "domainid": t.DomainID})
+	user, err := api.First[api.Thing](ctx, admin, "listUsers", api.Params{"account": name, "domainid": t.DomainID})
 	if err != nil {
-		return t, err
+		return api.Client{}, err
 	}
-	reply, err := s.Admin.Do(ctx, "registerUserKeys", api.Params{"id": user.ID})
+	reply, err := admin.Do(ctx, "registerUserKeys", api.Params{"id": user.ID})
 	if err != nil {
-		return t, err
+		return api.Client{}, err
 	}
 	keys, err := api.Decode[struct{ APIKey, SecretKey string }](reply)
-	t.Client = api.Client{URL: s.Admin.URL, APIKey: keys.APIKey, SecretKey: keys.SecretKey}
-	return t, err
+	return api.Client{URL: admin.URL, APIKey: keys.APIKey, SecretKey: keys.SecretKey}, err
 }
 
 // Close deletes the domain and all that was made for it.
