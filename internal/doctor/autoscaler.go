@@ -84,7 +84,7 @@ func checkAutoscaler(f *facts) ([]finding, error) {
 		} else {
 			findings = append(findings, a.notRunning("cluster-autoscaler"))
 		}
-		findings = slices.Concat(findings, wrongProvider(a), wrongMinor(a, k.version.Minor()), harmfulFlags(a))
+		findings = slices.Concat(findings, wrongProvider(a), wrongMinor(a, k.version.Minor()), harmfulFlags(a), unenforcedMinimum(f, a))
 	}
 	if len(running) == 0 {
 		return findings, nil

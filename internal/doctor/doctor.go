@@ -63,6 +63,8 @@ func checks() []check {
 		{"provider", "Provider", checkProvider},
 		{"provider-ids", "Provider", checkProviderIDs},
 		{"gates", "Provider", checkGates},
+		{"policy", "Provider", checkPolicy},
+		{"headroom", "Provider", checkHeadroom},
 		{"autoscaler", "Autoscaler", checkAutoscaler},
 		{"rbac", "Autoscaler", checkRBAC},
 		{"pending-pods", "Autoscaler", checkPendingPods},

@@ -3,9 +3,10 @@ package doctor
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
-	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/status"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -27,7 +28,7 @@ func checkGates(f *facts) ([]finding, error) {
 	cluster, _ := f.cluster()
 	var findings []finding
 	for _, g := range s.Gates {
-		found := newFinding(gateSeverity(g, !diagnose.Lasting(s.Cluster.State), diagnose.Passes(cluster)), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), cmp.Or(g.Summary, g.Reason))
+		found := newFinding(gateSeverity(g, !diagnose.Lasting(s.Cluster.State), diagnose.Passes(cluster)), "Gate %s %s %s: %s.", g.Name, holds, status.Holds(g), gateCause(g, s))
 		findings = append(findings, adviseOnGate(f, found, g, s.Workers))
 	}
 	for _, w := range s.Workers {
@@ -36,6 +37,28 @@ func checkGates(f *facts) ([]finding, error) {
 		}
 	}
 	return orOK(findings, "%s", allOpen), nil
+}
+
+func isPause(g provider.Gate) bool {
+	return g.Name == diagnose.Paused || g.Name == diagnose.RemovalPaused
+}
+
+func gateCause(g provider.Gate, s provider.Status) string {
+	if terms := status.Pause(s, time.Now()); isPause(g) && terms != "" {
+		return "someone paused " + terms
+	}
+	return cmp.Or(g.Summary, g.Reason)
+}
+
+// resume leaves out doctor's flags for CloudStack, which that command does not take.
+func resume(flags []string) command {
+	c := command{"cks-autoscaler", "resume"}
+	for _, flag := range flags {
+		if name, _, _ := strings.Cut(flag, "="); slices.Contains([]string{"--kubeconfig", "--context", "--namespace"}, name) {
+			c = append(c, flag)
+		}
+	}
+	return c
 }
 
 // gateSeverity only warns of what someone chose, or what passes by itself.
@@ -50,8 +73,8 @@ func adviseOnGate(f *facts, found finding, g provider.Gate, workers []provider.W
 	rule := diagnose.RuleFor(g.Name)
 	dead := slices.IndexFunc(workers, func(w provider.WorkerStatus) bool { return w.Node == g.Node && w.State == provider.WorkerNotReady })
 	switch {
-	case g.Name == diagnose.Paused:
-		return found.fix("Resume:", kubectl(f.opts.Namespace, "annotate", "configmap", names.JournalConfigMap, names.PauseAnnotation+"-"))
+	case isPause(g):
+		return found.fix("Once it has served its purpose:", resume(f.opts.Flags))
 	case dead >= 0:
 		return toRepair(f, found)[0]
 	case diagnose.Remedy(g.Remedy) == diagnose.UncordonNode:

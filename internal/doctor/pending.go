@@ -36,12 +36,15 @@ func checkPendingPods(f *facts) ([]finding, error) {
 	var (
 		unhelped groups[verdict]
 		rest     []*pod
+		headroom int
 	)
 	for _, p := range pods {
-		if p.wait == nil || p.headroom() || p.wait.reason == "" && time.Since(p.created) < unheeded {
+		if p.wait == nil || p.wait.reason == "" && time.Since(p.created) < unheeded {
 			continue
 		}
-		if v, found := whateverTheWorker(p, a); found {
+		if p.headroom() {
+			headroom++
+		} else if v, found := whateverTheWorker(p, a); found {
 			unhelped.add(v, p.String())
 		} else {
 			rest = append(rest, p)
@@ -50,6 +53,9 @@ func checkPendingPods(f *facts) ([]finding, error) {
 	var findings []finding
 	for _, v := range unhelped.keys {
 		findings = append(findings, newFinding(v.severity, "No new worker would help %s: %s.", some(unhelped.names[v]), v.reason).fix(v.advice))
+	}
+	if len(rest) == 0 && headroom > 0 {
+		return orOK(findings, "No pod waits for a Node, but for %s of headroom: see headroom above.", phrase.Count(headroom, "pod")), nil
 	}
 	if len(rest) == 0 {
 		return orOK(findings, "No pod waits for a Node."), nil
@@ -121,28 +127,28 @@ func tryNewWorker(f *facts, a autoscaler, pending []*pod) ([]finding, error) {
 			fix("Unless something labels new Nodes, the workers bought for it stay empty. Label them, or change the pod."))
 	}
 	if len(fitting) > 0 {
-		findings = append(findings, growthFor(f, a, fitting, len(nodes)))
+		need := fmt.Sprintf("%s would fit a new worker (%s)", phrase.Count(len(fitting), "pending pod"), some(fitting))
+		findings = append(findings, growthFor(f, a, need, len(nodes)))
 	}
 	return findings, nil
 }
 
-// growthFor says whether the pods that a new worker would fit can have one.
-func growthFor(f *facts, a autoscaler, pods []string, nodes int) finding {
-	fit := fmt.Sprintf("%s would fit a new worker (%s)", phrase.Count(len(pods), "pending pod"), some(pods))
+// growthFor says whether the need for a new worker, given as a clause, can be met.
+func growthFor(f *facts, a autoscaler, need string, nodes int) finding {
 	own, live := f.liveStatus()
 	if i := slices.IndexFunc(own.Gates, func(g provider.Gate) bool { return g.Growth }); i >= 0 {
-		return warnf("%s, but gate %s holds growth.", fit, own.Gates[i].Name).fix("See gates above.")
+		return warnf("%s, but gate %s holds growth.", need, own.Gates[i].Name).fix("See gates above.")
 	}
 	if len(own.Placeholders) > 0 {
-		return okf("%s.", fit)
+		return okf("%s.", need)
 	}
 	if live && own.Group.Target >= own.Group.Max {
-		return warnf("%s, but the group is at its maximum of %d.", fit, own.Group.Max).fix("Raise the maximum. " + see("The group is at its maximum"))
+		return warnf("%s, but the group is at its maximum of %d.", need, own.Group.Max).fix("Raise the maximum. " + see("The group is at its maximum"))
 	}
 	if most := int(a.number("max-nodes-total", 0)); most > 0 && nodes >= most {
-		return warnf("%s, but cluster-autoscaler has --max-nodes-total=%d.", fit, most).fix("Raise it, or remove the flag.")
+		return warnf("%s, but cluster-autoscaler has --max-nodes-total=%d.", need, most).fix("Raise it, or remove the flag.")
 	}
-	return okf("%s.", fit)
+	return okf("%s.", need)
 }
 
 // commonDaemons returns a pod of each DaemonSet that is on every live worker.

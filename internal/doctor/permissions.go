@@ -19,13 +19,15 @@ func (p permission) qualified() string {
 	if p.group == "" {
 		return p.resource
 	}
-	return p.resource + "." + p.group
+	resource, subresource, _ := strings.Cut(p.resource, "/")
+	return strings.TrimSuffix(resource+"."+p.group+"/"+subresource, "/")
 }
 
-// optional says that the provider scales without it. An earlier release's role lacks these.
-func (p permission) optional() bool {
-	return slices.Contains(expand(slices.Concat(healingRules, []rule{{verbs: "list", resources: "services"}, {verbs: "create", resources: "pods/eviction"}})), p)
-}
+// rights are a program's permissions. The cluster scales without the optional
+// ones, most of which an earlier release's role lacks.
+type rights struct{ required, optional []permission }
+
+func (r rights) all() []permission { return appendNew(slices.Clone(r.required), r.optional...) }
 
 // rule is a row of the tables below. Verbs and resources are lists with spaces.
 type rule struct {
@@ -45,8 +47,8 @@ func expand(rules []rule) []permission {
 	return all
 }
 
-// autoscalerPermissions lists what cluster-autoscaler 1.minor needs.
-func autoscalerPermissions(a autoscaler, minor uint) []permission {
+// autoscalerRights lists what cluster-autoscaler 1.minor needs.
+func autoscalerRights(a autoscaler, minor uint) rights {
 	rules := []rule{
 		{verbs: "get list watch update", resources: "nodes"},
 		{verbs: "get list watch", resources: "pods"},
@@ -77,7 +79,19 @@ func autoscalerPermissions(a autoscaler, minor uint) []permission {
 	if strings.Contains(a.flag("expander"), "priority") {
 		rules = append(rules, rule{verbs: "list watch", resources: "configmaps", namespace: a.home()})
 	}
-	return expand(rules)
+	if a.enabled("capacity-buffer-controller-enabled", false) {
+		return rights{expand(rules), expand(capacityBufferRules)}
+	}
+	return rights{required: expand(rules)}
+}
+
+var capacityBufferRules = []rule{
+	{verbs: "get list watch", group: "autoscaling.x-k8s.io", resources: "capacitybuffers"},
+	{verbs: "update", group: "autoscaling.x-k8s.io", resources: "capacitybuffers/status"},
+	{verbs: "get list watch create update", resources: "podtemplates"},
+	{verbs: "list watch", group: "apps", resources: "deployments"},
+	{verbs: "get", group: "*", resources: "*/scale"},
+	{verbs: "list watch", resources: "resourcequotas"},
 }
 
 var (
@@ -86,11 +100,12 @@ var (
 	healAllRules = []rule{{verbs: "patch", resources: "nodes/status"}, {verbs: "list", resources: "persistentvolumes"}, deletePods}
 )
 
-func providerPermissions(namespace string, p program) []permission {
-	rules := []rule{
+// providerRights asks for the rights of headroom only while a policy has some,
+// since the chart can withhold them.
+func providerRights(namespace string, p program, headroom bool) rights {
+	required := []rule{
 		{verbs: "get list watch patch", resources: "nodes"},
-		{verbs: "list", resources: "pods services"},
-		{verbs: "create", resources: "pods/eviction"},
+		{verbs: "list", resources: "pods"},
 		{verbs: "list", group: "policy", resources: "poddisruptionbudgets"},
 		{verbs: "list", group: "apps", resources: "daemonsets"},
 		{verbs: "create patch", resources: "events"},
@@ -98,14 +113,35 @@ func providerPermissions(namespace string, p program) []permission {
 		{verbs: "get list watch update", resources: "configmaps", namespace: namespace, name: names.JournalConfigMap},
 		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.StatusConfigMap},
 	}
+	optional := []rule{
+		{verbs: "list", resources: "services events"},
+		{verbs: "create", resources: "pods/eviction"},
+		{verbs: "get list watch", resources: "configmaps", namespace: namespace, name: names.PolicyConfigMap},
+		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.AcceptedPolicyConfigMap},
+		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.HistoryConfigMap},
+	}
 	if p.flag("heal") != "off" {
-		rules = append(rules, healingRules...)
+		optional = append(optional, healingRules...)
 	}
 	if p.flag("heal") == "all" {
-		rules = append(rules, healAllRules...)
+		required = append(required, healAllRules...)
 	}
 	if p.enabled("replace-dead-workers", false) {
-		rules = append(rules, deletePods)
+		required = append(required, deletePods)
 	}
-	return expand(rules)
+	if headroom {
+		optional = append(optional, headroomRules(namespace)...)
+	}
+	return rights{expand(required), expand(optional)}
+}
+
+func headroomRules(namespace string) []rule {
+	deployments := func(verbs, name string) rule {
+		return rule{verbs: verbs, group: "apps", resources: "deployments", namespace: namespace, name: name}
+	}
+	return []rule{
+		deployments("create", ""), deployments("get update delete", names.Headroom),
+		// The provider looks for its own Deployment under each of these names.
+		deployments("get", ourName), deployments("get", ourName+"-provider"), deployments("get", "cluster-autoscaler"),
+	}
 }

@@ -11,10 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
-)
 
-// headroomLabel marks the provider's pods that only hold room for others.
-const headroomLabel = "cks-autoscaler/headroom"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
+)
 
 // pod is what the checks need of a pod. Its slices and pointers are shared with
 // other pods: see pool.
@@ -44,7 +43,9 @@ type pod struct {
 }
 
 func (p *pod) String() string { return p.namespace + "/" + p.name }
-func (p *pod) headroom() bool { return p.labels.Has(headroomLabel) }
+
+// headroom says that it only holds room for others.
+func (p *pod) headroom() bool { return p.labels.Has(names.HeadroomLabel) }
 
 // healthy says that it and all its containers run.
 func (p *pod) healthy() bool {

@@ -70,7 +70,7 @@ func checkProvider(f *facts) ([]finding, error) {
 		return []finding{failf("The provider cannot answer cluster-autoscaler: %s.", s.Problem).fix(down, look)}, nil
 	}
 
-	findings := slices.Concat(failures(s), healingFaults(f), uncalled(f, s, p, autoscalers))
+	findings := slices.Concat(failures(s), aboveMaximum(s), healingFaults(f), uncalled(f, s, p, autoscalers))
 	return orOK(findings, "Target %s. Limits: %s.", phrase.Count(s.Group.Target, "worker"), status.Limits(s.Limits)), nil
 }
 

@@ -23,23 +23,25 @@ func (a account) user() string   { return "system:serviceaccount:" + a.namespace
 
 // demand is what the programs that run under one account need.
 type demand struct {
-	account     account
-	programs    []string
-	permissions []permission
-	trusted     bool
+	rights
+
+	account  account
+	programs []string
+	trusted  bool
 }
 
 // demands lists what runs, or else what an install would run.
-func demands(pods []*pod, namespace string, kubeMinor uint) []demand {
+func demands(pods []*pod, namespace string, kubeMinor uint, headroom bool) []demand {
 	var all []demand
-	add := func(p program, name string, permissions []permission) {
+	add := func(p program, name string, r rights) {
 		who := account{p.pod.namespace, cmp.Or(p.serviceAccount, "default")}
 		i := slices.IndexFunc(all, func(d demand) bool { return d.account == who })
 		if i < 0 {
 			i, all = len(all), append(all, demand{account: who, trusted: p.pod.trusted(namespace)})
 		}
 		all[i].programs = appendNew(all[i].programs, name)
-		all[i].permissions = appendNew(all[i].permissions, permissions...)
+		all[i].required = appendNew(all[i].required, r.required...)
+		all[i].optional = appendNew(all[i].optional, r.optional...)
 	}
 	autoscalers, _ := findAutoscalers(pods, namespace)
 	providers := findProviders(pods, namespace)
@@ -55,10 +57,10 @@ func demands(pods []*pod, namespace string, kubeMinor uint) []demand {
 		if a.image != "" && a.minor() == 0 {
 			name += " (assumed: its tag names no version)"
 		}
-		add(a.program, name, autoscalerPermissions(a, cmp.Or(a.minor(), kubeMinor)))
+		add(a.program, name, autoscalerRights(a, cmp.Or(a.minor(), kubeMinor)))
 	}
 	for _, p := range providers {
-		add(p, "the provider", providerPermissions(namespace, p))
+		add(p, "the provider", providerRights(namespace, p, headroom))
 	}
 	return all
 }
@@ -90,8 +92,9 @@ func checkRBAC(f *facts) ([]finding, error) {
 		findings []finding
 		unread   error
 	)
-	for _, d := range demands(pods, f.opts.Namespace, k.version.Minor()) {
-		lacking, err := collect(d.permissions, func(p permission) ([]permission, error) {
+	own, _ := f.liveStatus()
+	for _, d := range demands(pods, f.opts.Namespace, k.version.Minor(), own.Policy.Headroom > 0) {
+		lacking, err := collect(d.all(), func(p permission) ([]permission, error) {
 			if granted, err := allowed(f.ctx, k, d.account, d.account.user() == self, p); err != nil || granted {
 				return nil, err
 			}
@@ -141,9 +144,12 @@ func lacks(d demand, lacking []permission) finding {
 		names = append(names, g.String())
 		commands = append(commands, g.commands(d.account)...)
 	}
-	grade := fail
-	if slices.Equal(d.programs, []string{"the provider"}) && !slices.ContainsFunc(lacking, func(p permission) bool { return !p.optional() }) {
-		grade = warn
+	lacksAny := func(of []permission) bool {
+		return slices.ContainsFunc(of, func(p permission) bool { return slices.Contains(lacking, p) })
+	}
+	grade := warn
+	if lacksAny(d.required) {
+		grade = fail
 	}
 	found := newFinding(grade, "ServiceAccount %s lacks %s needed by %s: %s.",
 		d.account, phrase.Count(len(lacking), "permission"), strings.Join(d.programs, " and "), strings.Join(names, "; "))
@@ -152,10 +158,14 @@ func lacks(d demand, lacking []permission) finding {
 		return found.fix("If you know that this autoscaler is the cluster's own, run doctor with --namespace=" + d.account.namespace + " for the commands.")
 	case d.account.name == "default":
 		return found.fix("Run it under a ServiceAccount of its own, since every pod of the namespace would share what this one is granted.")
-	case len(lacking) == len(d.permissions) && d.account.name == ourName:
+	case len(lacking) == len(d.all()) && d.account.name == ourName:
 		return found.fix("Installing cks-autoscaler grants them: see docs/install.md.")
-	case d.account == account{metav1.NamespaceSystem, ourName} && !slices.ContainsFunc(expand(healAllRules), func(p permission) bool { return slices.Contains(lacking, p) }):
-		return found.fix("Run helm upgrade, or from a checkout of cks-autoscaler:", kubectl("", "apply", "-f", "rbac/"))
+	case d.account == account{metav1.NamespaceSystem, ourName} && !lacksAny(expand(healAllRules)):
+		apply := kubectl("", "apply", "-f", "rbac/")
+		if lacksAny(expand(capacityBufferRules)) {
+			apply = append(apply, "-f", "rbac/optional/capacity-buffers.yaml")
+		}
+		return found.fix("Run helm upgrade, or from a checkout of cks-autoscaler:", apply)
 	default:
 		return found.fix("Grant them:", commands...)
 	}

@@ -16,7 +16,7 @@ type keeper struct {
 }
 
 // idleWorker is a worker that cluster-autoscaler would consider for removal, or
-// that has nothing but the pods that every Node has.
+// that has nothing but headroom and the pods that every Node has.
 type idleWorker struct {
 	node    string
 	keepers []keeper
@@ -52,9 +52,9 @@ func (r *removals) try(workers []*layoutNode, a autoscaler) []idleWorker {
 	for _, n := range slices.SortedStableFunc(slices.Values(workers), emptiest) {
 		switch u := use[n]; {
 		case u.idle():
-			if keepers, needed := r.remove(n); !needed {
-				idle = append(idle, idleWorker{n.Name, keepers})
-			}
+			idle = append(idle, idleWorker{n.Name, r.remove(n)})
+		case slices.ContainsFunc(n.pods, (*placedPod).headroom):
+			idle = append(idle, idleWorker{n.Name, keptAsHeadroom()})
 		case len(toMove(n)) == 0:
 			idle = append(idle, idleWorker{n.Name, []keeper{{
 				severity: warn, cause: fmt.Sprintf("DaemonSets and static pods alone request over %.0f%% of its %s", 100*u.threshold, u.resource),
@@ -81,13 +81,16 @@ func toMove(n *layoutNode) []*placedPod {
 	return append(pods, headroom...)
 }
 
-// remove takes the worker out of the layout if nothing keeps it. One that holds
-// headroom for which there is no other place is needed, and so not idle.
-func (r *removals) remove(n *layoutNode) (keepers []keeper, needed bool) {
+func keptAsHeadroom() []keeper {
+	return []keeper{{severity: ok, cause: "it is headroom, which the policy asks for"}}
+}
+
+// remove takes the worker out of the layout if nothing keeps it.
+func (r *removals) remove(n *layoutNode) (keepers []keeper) {
 	pods := toMove(n)
 	n.gone = true
 	defer func() {
-		if n.gone = len(keepers) == 0 && !needed; !n.gone {
+		if n.gone = len(keepers) == 0; !n.gone {
 			for _, p := range pods {
 				r.move(p, n)
 			}
@@ -101,15 +104,15 @@ func (r *removals) remove(n *layoutNode) (keepers []keeper, needed bool) {
 		switch o := r.relocate(p); {
 		case o.filter == fits:
 		case p.headroom():
-			return nil, true
+			return keptAsHeadroom()
 		case o.filter == byRoom || o.filter == byTaint:
 			// The cluster needs the worker, so nothing else about it is a fault.
-			return []keeper{{severity: ok, cause: "the other Nodes have no room for its pods"}}, false
+			return []keeper{{severity: ok, cause: "the other Nodes have no room for its pods"}}
 		default:
 			keepers = append(keepers, unlessOurs(p.pod, immovable(p.pod, o)))
 		}
 	}
-	return keepers, false
+	return keepers
 }
 
 func (r *removals) protection(n *layoutNode) []keeper {

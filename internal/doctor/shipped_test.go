@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,9 +34,9 @@ func granted(t *testing.T, files ...string) []permission {
 				t.Fatal(err)
 			}
 			for _, r := range role.Rules {
-				rules = append(rules, rule{
-					strings.Join(r.Verbs, " "), r.APIGroups[0], strings.Join(r.Resources, " "), role.Namespace, strings.Join(r.ResourceNames, " "),
-				})
+				for name := range strings.SplitSeq(strings.Join(r.ResourceNames, " "), " ") {
+					rules = append(rules, rule{strings.Join(r.Verbs, " "), r.APIGroups[0], strings.Join(r.Resources, " "), role.Namespace, name})
+				}
 			}
 		}
 	}
@@ -43,11 +44,12 @@ func granted(t *testing.T, files ...string) []permission {
 }
 
 func TestDoctorAsksForExactlyWhatTheShippedRolesGrant(t *testing.T) {
-	with := func(flag string) []permission {
-		return providerPermissions("kube-system", program{container: container{argv: []string{flag}}})
-	}
+	running := func(flag string) program { return program{container: container{argv: []string{flag}}} }
+	with := func(flag string) []permission { return providerRights("kube-system", running(flag), false).all() }
 	for _, c := range []struct{ asked, granted []permission }{
-		{autoscalerPermissions(autoscaler{}, 37), granted(t, "cluster-autoscaler.yaml")},
+		{autoscalerRights(autoscaler{}, 37).all(), granted(t, "cluster-autoscaler.yaml")},
+		{autoscalerRights(autoscaler{running("--capacity-buffer-controller-enabled")}, 37).optional, granted(t, "optional/capacity-buffers.yaml")},
+		{providerRights("kube-system", running("--heal=off"), true).all(), granted(t, "provider.yaml", "headroom.yaml")},
 		{with("--heal=off"), granted(t, "provider.yaml")},
 		{with("--replace-dead-workers"), granted(t, "provider.yaml", "healing.yaml", "optional/replace-dead-workers.yaml")},
 		{with("--heal=all"), granted(t, "provider.yaml", "healing.yaml", "optional/heal-all.yaml")},
@@ -57,6 +59,12 @@ func TestDoctorAsksForExactlyWhatTheShippedRolesGrant(t *testing.T) {
 				t.Errorf("%+v: asked for: %t, granted: %t", p, asked, granted)
 			}
 		}
+	}
+}
+
+func TestHeadroomHasThePriorityThatDoctorAssumes(t *testing.T) {
+	if want := fmt.Sprintf("\nvalue: %d\n", headroomPriority); !strings.Contains(read(t, "../../rbac/headroom.yaml"), want) {
+		t.Errorf("rbac/headroom.yaml lacks %q", want)
 	}
 }
 

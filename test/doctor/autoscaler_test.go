@@ -66,15 +66,16 @@ func TestAnAutoscalerThatDoesNotLoopIsNamed(t *testing.T) {
 	s.doctor().want("autoscaler", "fail", "ImagePullBackOff")
 }
 
-// granted waits, since the API server's authorizer lags its roles.
-func (s *scene) granted() {
+// awaitRBAC waits, since the API server's authorizer lags its roles.
+func (s *scene) awaitRBAC(status string) (r report) {
 	s.t.Helper()
-	wait.For(s.t, "the permissions", func() error {
-		if c := s.doctor().check("rbac"); c.Status != "ok" {
-			return fmt.Errorf("%+v", c)
+	wait.For(s.t, "rbac to be "+status, func() error {
+		if r = s.doctor(); r.check("rbac").Status != status {
+			return fmt.Errorf("%+v", r.check("rbac"))
 		}
 		return nil
 	})
+	return r
 }
 
 func TestEachPermissionThatTheRunningMinorLacksIsNamed(t *testing.T) {
@@ -108,22 +109,14 @@ items:
 	run("v1.31.5").want("rbac", "fail", "kube-system/cluster-autoscaler lacks 1 permission", status)
 	run("v1.32.7").want("rbac", "fail", "list/watch volumeattachments.storage.k8s.io", "!resource.k8s.io")
 	s.paste(run("v1.36.1").want("rbac", "fail", "lacks 9 permissions needed by cluster-autoscaler 1.36", "resourceslices.resource.k8s.io", status))
-	s.granted()
+	s.awaitRBAC("ok")
 }
 
 func TestOurOwnMissingPermissionsAreNamedWhenNothingRuns(t *testing.T) {
 	s := twoWorkers(t)
 	s.kubectl("delete", "clusterrolebinding", "cks-autoscaler-provider")
-	var c check
-	wait.For(t, "the loss to show", func() error {
-		if c = s.doctor().check("rbac"); c.Status != "fail" {
-			return fmt.Errorf("%+v", c)
-		}
-		return nil
-	})
-	report{t: t, Checks: []check{c}}.want("rbac", "fail", "kube-system/cks-autoscaler lacks", "patch nodes")
-	s.paste(c)
-	s.granted()
+	s.paste(s.awaitRBAC("fail").want("rbac", "fail", "kube-system/cks-autoscaler lacks", "patch nodes"))
+	s.awaitRBAC("ok")
 }
 
 func requesting(p *corev1.Pod, cpu string) *corev1.Pod {

@@ -83,14 +83,14 @@ func headroom(name, cpu string) *corev1.Pod {
 	return p
 }
 
-func TestHeadroomNeitherWaitsNorKeepsAWorker(t *testing.T) {
+func TestHeadroomIsNotTakenForAWorkload(t *testing.T) {
 	s := twoWorkers(t)
 	s.run(headroom("whole", "1900m"), s.worker(0))
 	s.run(headroom("part", "900m"), s.worker(1))
 	s.pend(headroom("waiting", "1900m"))
 	r := s.doctor()
-	r.want("pending-pods", "ok", "No pod waits")
-	r.want("idle-workers", "ok", "No worker is idle")
+	r.want("pending-pods", "ok", "No pod waits", "1 pod of headroom", "!waiting")
+	r.want("idle-workers", "ok", s.worker(0).NodeName, s.worker(1).NodeName, "it is headroom", "!kube-system", "!free to go")
 }
 
 func TestPodsThatNoWorkerWouldHelpAreToldApartFromThoseThatOneWould(t *testing.T) {

@@ -105,7 +105,7 @@ func TestGatesThatOnlyTheProviderKnowsAreNamed(t *testing.T) {
 	s.Cluster.ForceLimits(1, 5)
 	s.kubectl("-n", system, "annotate", "configmap", "cks-autoscaler-journal", "cks-autoscaler/paused=true")
 	s.waitStatus("the pause alone", func(s provider.Status) bool { return s.Paused && len(s.Gates) == 1 })
-	s.paste(s.doctor().want("gates", "warn", "Gate paused holds"))
+	s.paste(s.doctor().want("gates", "warn", "Gate paused holds", "paused everything, until resumed"))
 	s.waitStatus("the pause to end", func(s provider.Status) bool { return !s.Paused })
 	s.doctor().want("gates", "ok")
 }

@@ -105,9 +105,9 @@ func (r report) want(id, status string, fragments ...string) check {
 	return c
 }
 
-// paste runs the commands of a fix: kubectl through a shell, ours with a yes, and
-// CloudStack's on the simulator.
-func (s *scene) paste(c check) {
+// paste runs the commands of a fix: a repair with a yes, CloudStack's on the
+// simulator, and the rest through a shell.
+func (s *scene) paste(c check) (output string) {
 	s.t.Helper()
 	pasted := 0
 	for line := range strings.Lines(c.Fix) {
@@ -118,22 +118,25 @@ func (s *scene) paste(c check) {
 		pasted++
 		if vm, startsVM := strings.CutPrefix(command, "cmk start virtualmachine id="); startsVM {
 			s.must(s.Cluster.StartVM(vm))
-		} else if words := strings.Fields(command); words[0] != "cks-autoscaler" {
-			s.shell(command)
-		} else if out, err := s.process(append(words[1:], "--yes")...).CombinedOutput(); err != nil {
-			s.t.Fatalf("%s: %v\n%s", command, err, out)
+		} else if strings.HasPrefix(command, "cks-autoscaler repair") {
+			output += s.shell(command + " --yes")
+		} else {
+			output += s.shell(command)
 		}
 	}
 	if pasted == 0 {
 		s.t.Fatalf("the fix of %s has no command: %s", c.ID, c.Fix)
 	}
+	return output
 }
 
 func (s *scene) shell(command string) string {
 	s.t.Helper()
+	binary, err := rig.Binary()
+	s.must(err)
 	shell := exec.CommandContext(s.t.Context(), "sh", "-c", command)
 	shell.Dir, shell.Env = s.Root, []string{
-		"PATH=" + filepath.Dir(tools.Need(s.t, "kubectl")) + ":" + os.Getenv("PATH"),
+		"PATH=" + filepath.Dir(binary) + ":" + filepath.Dir(tools.Need(s.t, "kubectl")) + ":" + os.Getenv("PATH"),
 		"KUBECONFIG=" + s.Kubeconfig, "KUBECACHEDIR=" + filepath.Join(s.Dir, "kubectl-cache"),
 	}
 	out, err := shell.CombinedOutput()

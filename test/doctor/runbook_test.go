@@ -18,7 +18,7 @@ func (s *scene) manual(text string) string {
 	s.t.Helper()
 	page, err := os.ReadFile(filepath.Join(s.Root, "docs", "troubleshooting.md"))
 	s.must(err)
-	line := regexp.MustCompile(`(?m)^ *kubectl .*` + regexp.QuoteMeta(text) + `.*$`).Find(page)
+	line := regexp.MustCompile(`(?m)^ *(kubectl|cks-autoscaler) .*` + regexp.QuoteMeta(text) + `.*$`).Find(page)
 	if line == nil {
 		s.t.Fatalf("the manual has no command with %q", text)
 	}
@@ -35,8 +35,8 @@ func TestTheManualsCommandsShowTheEventsPauseAndResume(t *testing.T) {
 		}
 		return nil
 	})
-	s.manual("paused=true")
+	s.manual("pause")
 	s.waitStatus("the pause", func(s provider.Status) bool { return s.Paused })
-	s.manual("paused-")
+	s.manual("resume")
 	s.waitStatus("its end", func(s provider.Status) bool { return !s.Paused })
 }

@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+)
+
+func TestHeadroomThatCannotBeKeptIsNamedWithItsCause(t *testing.T) {
+	s := twoWorkers(t)
+	s.restoreRoles()
+	s.kubectl("-n", system, "delete", "rolebinding", "cks-autoscaler-headroom")
+	s.startProvider("--nodes=1:5")
+	s.waitStatus("the provider to settle", settled)
+	r := s.doctor()
+	r.want("headroom", "ok", "None is asked for")
+	r.want("rbac", "ok")
+
+	failing := func(cause string) func(provider.Status) bool {
+		return func(s provider.Status) bool { return strings.Contains(s.Policy.HeadroomError, cause) }
+	}
+	s.setPolicy("headroom: 1")
+	s.waitStatus("the refusal", failing("forbidden"))
+	r = s.doctor()
+	r.want("rbac", "warn", "create deployments.apps in kube-system")
+	s.paste(r.want("headroom", "fail", "0 of 1 spare worker free", "forbidden", "provider.headroom=true"))
+	s.awaitRBAC("ok")
+
+	// This provider runs outside the cluster, so no Deployment gives it an image.
+	s.setPolicy("headroom: 2")
+	s.waitStatus("the next fault", failing("image"))
+	s.doctor().want("headroom", "fail", "take the image of container provider", "!rbac/")
+}
+
+func TestHeadroomIsShownAsWantedAgainstReady(t *testing.T) {
+	s := twoWorkers(t)
+	p := s.startProvider("--nodes=1:5")
+	status := s.waitStatus("the provider to settle", settled)
+	p.Kill()
+	headroomIs := func(ready, wanted int) report {
+		status.UpdatedAt, status.Policy.HeadroomReady, status.Policy.Headroom = time.Now(), ready, wanted
+		s.publish(status)
+		return s.doctor()
+	}
+	headroomIs(0, 1).want("headroom", "warn", "0 of 1 spare worker free", "too few pods", "describe deployment cks-autoscaler-headroom")
+	first := s.run(headroom("first", "1900m"), s.worker(0))
+	headroomIs(0, 1).want("headroom", "ok", "all by now")
+	headroomIs(1, 1).want("headroom", "ok", "1 of 1 spare worker free")
+
+	s.run(requesting(newPod("default", "busy"), "1"), s.worker(1))
+	s.pend(headroom("second", "1900m"))
+	headroomIs(1, 2).want("headroom", "ok", "1 of 2 spare workers free", "waits for a new worker")
+	status.Group.Max = 2
+	headroomIs(1, 2).want("headroom", "warn", "at its maximum of 2")
+
+	pod := s.install(s.withAutoscaler("latest", "--expendable-pods-priority-cutoff=0"))
+	headroomIs(1, 1).want("headroom", "fail", "--expendable-pods-priority-cutoff=0")
+	s.must(s.Client.CoreV1().Pods(system).Delete(t.Context(), pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0))}))
+
+	s.patchPodStatus(first, `{"containerStatuses":[{"name":"main","state":{"waiting":{"reason":"ImagePullBackOff"}}}]}`)
+	headroomIs(0, 2).want("headroom", "warn", "ImagePullBackOff", "describe pod first")
+}
