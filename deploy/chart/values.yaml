@@ -55,6 +55,7 @@ clusterAutoscaler:
     limits:
       memory: 1Gi
 
+# For the chart's pods, and not for those that hold the headroom.
 podAnnotations: {}
 podLabels: {}
 priorityClassName: system-cluster-critical

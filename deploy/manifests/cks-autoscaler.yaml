@@ -41,7 +41,7 @@ metadata:
 rules:
   - apiGroups: [autoscaling.x-k8s.io]
     resources: [capacitybuffers]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [autoscaling.x-k8s.io]
     resources: [capacitybuffers/status]
     verbs: [update]
@@ -49,7 +49,7 @@ rules:
   - apiGroups: [""]
     resources: [podtemplates]
     verbs: [get, list, watch, create, update]
-  # A buffer may be a share of a workload, within its namespace's quota.
+  # A buffer may be a share of a workload, and from 1.35 keeps within its namespace's quota.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]
@@ -514,14 +514,24 @@ spec:
       expression: >-
         object.metadata.name == 'cks-autoscaler-headroom' &&
         object.spec.template.metadata.labels == {'cks-autoscaler/headroom': 'true'} &&
-        variables.pod.priorityClassName == 'cks-autoscaler-headroom'
-    - message: a headroom pod may have no token, volume, Secret or access to its Node
+        has(variables.pod.priorityClassName) && variables.pod.priorityClassName == 'cks-autoscaler-headroom'
+    - message: a headroom pod may only run localhost/cks-autoscaler with the argument sleep
       expression: >-
-        variables.pod.automountServiceAccountToken == false &&
-        !has(variables.pod.volumes) && !has(variables.pod.initContainers) &&
+        !has(variables.pod.initContainers) &&
+        variables.pod.containers.all(c, c.image.matches(r'^localhost/cks-autoscaler([:@][^/]*)?$') &&
+        !has(c.command) && has(c.args) && c.args == ['sleep'] &&
+        !has(c.lifecycle) && !has(c.startupProbe) && !has(c.livenessProbe) && !has(c.readinessProbe))
+    - message: a headroom pod may have no ServiceAccount, token, volume or Secret
+      expression: >-
+        !has(variables.pod.serviceAccountName) && !has(variables.pod.volumes) &&
+        has(variables.pod.automountServiceAccountToken) && !variables.pod.automountServiceAccountToken &&
+        variables.pod.containers.all(c, !has(c.env) && !has(c.envFrom))
+    - message: a headroom pod may have no access to its Node
+      expression: >-
         !has(variables.pod.hostNetwork) && !has(variables.pod.hostPID) && !has(variables.pod.hostIPC) &&
-        variables.pod.containers.all(c, !has(c.env) && !has(c.envFrom) && !has(c.ports) &&
-        c.securityContext.allowPrivilegeEscalation == false && !has(c.securityContext.capabilities.add))
+        variables.pod.containers.all(c, !has(c.ports) &&
+        c.?securityContext.?allowPrivilegeEscalation == optional.of(false) &&
+        !c.?securityContext.?capabilities.?add.hasValue())
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -10,7 +10,7 @@ metadata:
 rules:
   - apiGroups: [autoscaling.x-k8s.io]
     resources: [capacitybuffers]
-    verbs: [get, list, watch]
+    verbs: [list, watch]
   - apiGroups: [autoscaling.x-k8s.io]
     resources: [capacitybuffers/status]
     verbs: [update]
@@ -18,7 +18,7 @@ rules:
   - apiGroups: [""]
     resources: [podtemplates]
     verbs: [get, list, watch, create, update]
-  # A buffer may be a share of a workload, within its namespace's quota.
+  # A buffer may be a share of a workload, and from 1.35 keeps within its namespace's quota.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [list, watch]

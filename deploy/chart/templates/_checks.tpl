@@ -16,7 +16,17 @@
   {{- end }}
   {{- $most := int (.maxSize | default $.Values.maxSize) }}
   {{- $asked := dict "policy.minSize" .minSize "policy.headroom" .headroom }}
-  {{- range .schedules }}{{ $_ := set $asked (print "the minSize of schedule " .name) .minSize }}{{ end }}
+  {{- range .schedules }}
+    {{- $what := print "the minSize of schedule " .name }}
+    {{- if hasKey $asked $what }}
+      {{- fail (printf "two schedules are named %s: rename one" .name) }}
+    {{- end }}
+    {{- $_ := set $asked $what .minSize }}
+    {{- $seconds := toDate "2006-01-02Z07:00" "1970-01-01Z" | dateModify .duration | unixEpoch | int }}
+    {{- if or (lt $seconds 60) (gt $seconds (mul 744 3600)) }}
+      {{- fail (printf "the duration of schedule %s must be from 1m to 744h, not %s" .name .duration) }}
+    {{- end }}
+  {{- end }}
   {{- range $what, $workers := $asked }}
     {{- if gt (int $workers) $most }}
       {{- fail (printf "%s (%d) is above the maximum (%d): lower the one or raise the other" $what (int $workers) $most) }}
@@ -27,9 +37,9 @@
   {{- end }}
 {{- end }}
 {{- range $key, $_ := merge dict (.Values.podLabels | default dict) (.Values.podAnnotations | default dict) }}
-  {{- if has $key (list "app" "app.kubernetes.io/name" "app.kubernetes.io/component" "checksum/cloudstack-ca"
-    "cluster-autoscaler.kubernetes.io/safe-to-evict" "kubectl.kubernetes.io/default-container") }}
-    {{- fail (printf "podLabels and podAnnotations may not set %s: the chart does" $key) }}
+  {{- if has $key (list "app" "app.kubernetes.io/name" "app.kubernetes.io/component" "pod-template-hash" "cks-autoscaler/headroom"
+    "checksum/cloudstack-ca" "cluster-autoscaler.kubernetes.io/safe-to-evict" "kubectl.kubernetes.io/default-container") }}
+    {{- fail (printf "podLabels and podAnnotations may not set %s: the install depends on it" $key) }}
   {{- end }}
 {{- end }}
 {{- if contains "PRIVATE KEY" (.Values.cloudstack.caBundle | default "") }}
@@ -102,6 +112,11 @@
       "If each role has its own offering, first read \"Offerings by role\" in docs/install.md.\n"
       "Do not delete the Deployment while the switch is on: turning it off would then\n"
       "fail and leave the cluster in Scaling. Delete it only if the switch is already off.") }}
+  {{- end }}
+  {{- with and .Values.policy (lookup "v1" "ConfigMap" "kube-system" "cks-autoscaler-policy") }}
+    {{- if not (dig "metadata" "annotations" "meta.helm.sh/release-name" "" .) }}
+      {{- fail "a policy was set without Helm: drop the value policy, or first run `kubectl -n kube-system delete configmap cks-autoscaler-policy`" }}
+    {{- end }}
   {{- end }}
   {{- with .Values.cloudstack }}
     {{- include "cks.needSecret" (list .secretName (list .secretKey) "CKS makes it, except on a shared or routed network: see \"Create the Secret\" in docs/install.md") }}

@@ -32,12 +32,13 @@ spec:
         {{- include "cks.extraLabels" . }}
       annotations:
         {{- include "cks.podAnnotations" . | nindent 8 }}
-        {{- if and .Values.dropIn (not (hasKey (.Values.podAnnotations | default dict) "prometheus.io/port")) }}
+        {{- if .Values.dropIn }}
         # Whatever scraped the old autoscaler goes on doing so.
-        {{- if not (hasKey (.Values.podAnnotations | default dict) "prometheus.io/scrape") }}
-        prometheus.io/scrape: "true"
+        {{- range $key, $value := dict "prometheus.io/scrape" "true" "prometheus.io/port" "8085" }}
+        {{- if not (hasKey ($.Values.podAnnotations | default dict) $key) }}
+        {{ $key }}: {{ quote $value }}
         {{- end }}
-        prometheus.io/port: "8085"
+        {{- end }}
         {{- end }}
         {{- if not .Values.split.enabled }}
         kubectl.kubernetes.io/default-container: provider

@@ -1,4 +1,6 @@
 {{- if and (include "cks.headroom" .) (semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version) -}}
+{{- /* Any tag or digest, so that the provider's own may change without this file. */ -}}
+{{- $repository := regexReplaceAll "(:[^/@]*)?(@.*)?$" .Values.image "" -}}
 # Needs Kubernetes 1.30. Whoever may write a Deployment in kube-system can run a pod
 # with any ServiceAccount there. This leaves the provider only a pod with no rights.
 apiVersion: admissionregistration.k8s.io/v1
@@ -23,14 +25,24 @@ spec:
       expression: >-
         object.metadata.name == 'cks-autoscaler-headroom' &&
         object.spec.template.metadata.labels == {'cks-autoscaler/headroom': 'true'} &&
-        variables.pod.priorityClassName == 'cks-autoscaler-headroom'
-    - message: a headroom pod may have no token, volume, Secret or access to its Node
+        has(variables.pod.priorityClassName) && variables.pod.priorityClassName == 'cks-autoscaler-headroom'
+    - message: a headroom pod may only run {{ $repository }} with the argument sleep
       expression: >-
-        variables.pod.automountServiceAccountToken == false &&
-        !has(variables.pod.volumes) && !has(variables.pod.initContainers) &&
+        !has(variables.pod.initContainers) &&
+        variables.pod.containers.all(c, c.image.matches(r'^{{ regexQuoteMeta $repository }}([:@][^/]*)?$') &&
+        !has(c.command) && has(c.args) && c.args == ['sleep'] &&
+        !has(c.lifecycle) && !has(c.startupProbe) && !has(c.livenessProbe) && !has(c.readinessProbe))
+    - message: a headroom pod may have no ServiceAccount, token, volume or Secret
+      expression: >-
+        !has(variables.pod.serviceAccountName) && !has(variables.pod.volumes) &&
+        has(variables.pod.automountServiceAccountToken) && !variables.pod.automountServiceAccountToken &&
+        variables.pod.containers.all(c, !has(c.env) && !has(c.envFrom))
+    - message: a headroom pod may have no access to its Node
+      expression: >-
         !has(variables.pod.hostNetwork) && !has(variables.pod.hostPID) && !has(variables.pod.hostIPC) &&
-        variables.pod.containers.all(c, !has(c.env) && !has(c.envFrom) && !has(c.ports) &&
-        c.securityContext.allowPrivilegeEscalation == false && !has(c.securityContext.capabilities.add))
+        variables.pod.containers.all(c, !has(c.ports) &&
+        c.?securityContext.?allowPrivilegeEscalation == optional.of(false) &&
+        !c.?securityContext.?capabilities.?add.hasValue())
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
