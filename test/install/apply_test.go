@@ -53,7 +53,8 @@ func (s apiServer) wantAdmitted(t testing.TB, deployments ...string) {
 
 func (s apiServer) wantNothingLeft(t testing.TB) {
 	t.Helper()
-	const kinds = "deployments,services,networkpolicies,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings"
+	const kinds = "deployments,services,networkpolicies,configmaps,serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings," +
+		"priorityclasses,validatingadmissionpolicies,validatingadmissionpolicybindings"
 	for line := range strings.Lines(s.kubectl(t, "get", kinds, "--output=name")) {
 		if strings.Contains(line, "/cks-autoscaler") {
 			t.Errorf("left behind: %s", line)
@@ -61,14 +62,15 @@ func (s apiServer) wantNothingLeft(t testing.TB) {
 	}
 }
 
-// may asks whether our ServiceAccount has a right, written "verb resource [name]".
+// may asks whether our ServiceAccount has a right, written "verb resource[.group] [name]".
 func (s apiServer) may(t testing.TB, right string) bool {
 	t.Helper()
 	words := append(strings.Fields(right), "")
+	resource, group, _ := strings.Cut(words[1], ".")
 	review, err := s.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
 		Spec: authorizationv1.SubjectAccessReviewSpec{
 			User:               "system:serviceaccount:kube-system:cks-autoscaler",
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: words[0], Resource: words[1], Name: words[2]},
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: words[0], Group: group, Resource: resource, Name: words[2]},
 		},
 	}, metav1.CreateOptions{})
 	check(t, err)
@@ -131,6 +133,7 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 		for _, right := range []string{
 			"get secrets cloudstack-secret", "list secrets", "watch secrets", "delete pods", "create pods",
 			"list configmaps", "get configmaps kubeadm-config", "update configmaps coredns", "delete configmaps cks-autoscaler-journal",
+			"update configmaps cks-autoscaler-policy", "update deployments.apps cks-autoscaler", "delete deployments.apps cluster-autoscaler",
 		} {
 			if s.may(t, right) {
 				t.Errorf("the ServiceAccount may %s", right)
@@ -158,6 +161,22 @@ func TestOnARestrictedAPIServer(t *testing.T) {
 			s.wantNothingLeft(t)
 		})
 	}
+
+	t.Run("the guard admits the headroom and nothing else", func(t *testing.T) {
+		_, err := install(t)
+		check(t, err)
+		s.wantHeadroomGuarded(t)
+		_, err = helm(t, s.Kubeconfig, "uninstall", "trial")
+		check(t, err)
+		s.wantNothingLeft(t)
+	})
+
+	t.Run("the chart refuses to replace a policy that was set without it", func(t *testing.T) {
+		s.kubectl(t, "create", "configmap", "cks-autoscaler-policy")
+		_, err := install(t, "--set=policy.headroom=1")
+		wantRefusal(t, err, "delete configmap cks-autoscaler-policy")
+		s.kubectl(t, "delete", "configmap", "cks-autoscaler-policy")
+	})
 
 	t.Run("the manifests apply and delete", func(t *testing.T) {
 		s.kubectl(t, "apply", "--warnings-as-errors", "--filename="+manifests)

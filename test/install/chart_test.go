@@ -3,6 +3,7 @@ package install
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -57,7 +58,8 @@ func TestDefaultsSuitCKS(t *testing.T) {
 	}
 	for key := range all {
 		kind, _, _ := strings.Cut(key, "/")
-		if !strings.Contains(kind, "Role") && !slices.Contains([]string{"Deployment", "ConfigMap", "ServiceAccount"}, kind) {
+		forHeadroom := strings.HasSuffix(key, "/cks-autoscaler-headroom")
+		if !forHeadroom && !strings.Contains(kind, "Role") && !slices.Contains([]string{"Deployment", "ConfigMap", "ServiceAccount"}, kind) {
 			t.Errorf("%s is rendered unasked", key)
 		}
 	}
@@ -102,6 +104,7 @@ func TestBadValuesAreRefusedWithTheirCause(t *testing.T) {
 		withCertManager + ",split.clientSecret=c":       "choose one source",
 		withSecrets + ",dropIn=true":                    "cannot be split",
 
+		"--set=provider.extraArgs.max-grow-steps=1":                             "max-grow-steps, which is no flag",
 		"--set=provider.extraArgs.listen=:8086":                                 "use the split values",
 		"--set=provider.extraArgs.replace-dead-workers=true":                    "provider.replaceDeadWorkers",
 		"--set=clusterAutoscaler.extraArgs.cordon-node-before-terminating=true": "a cordoned Node",
@@ -144,6 +147,68 @@ func TestValuesReachThePod(t *testing.T) {
 	}
 	if pod.Spec.Affinity != nil {
 		t.Error("affinity: null left the default in place")
+	}
+}
+
+func TestTheChartKnowsExactlyTheFlagsOfServe(t *testing.T) {
+	_, err := tryTemplate(t, required, "--set=provider.extraArgs.unknown=1")
+	choices := regexp.MustCompile(`choose from ([-a-z, ]+)`).FindStringSubmatch(fmt.Sprint(err))
+	if choices == nil {
+		t.Fatalf("an unknown flag gives %v", err)
+	}
+	known := strings.Split(choices[1], ", ")
+	var flags []string
+	for _, m := range regexp.MustCompile(`(?m)^ {2,6}(?:-\w, )?--([-a-z]+)`).FindAllStringSubmatch(serveHelp(t), -1) {
+		flags = append(flags, m[1])
+	}
+	for _, flag := range known {
+		if !slices.Contains(flags, flag) {
+			t.Errorf("the chart passes on --%s, which serve lacks", flag)
+		}
+	}
+	for _, flag := range flags {
+		if flag != "help" && !slices.Contains(known, flag) {
+			_, err := tryTemplate(t, required, "--set=provider.extraArgs."+flag+"=1")
+			wantRefusal(t, err, "may not set "+flag)
+		}
+	}
+}
+
+// With --reuse-values, Helm puts the installed chart's defaults in place of this one's.
+func TestTheDefaultsOfTheFirstReleaseRenderTheSameInstall(t *testing.T) {
+	reused := t.TempDir()
+	check(t, os.CopyFS(reused, os.DirFS(chart)))
+	check(t, os.WriteFile(reused+"/values.yaml", []byte(read(t, "testdata/first-release-values.yaml")), 0o600))
+	for _, mode := range []string{required, withSecrets, "--set=dropIn=true", "--set=policy.headroom=1"} {
+		want, err := tryTemplate(t, required, mode)
+		check(t, err)
+		got, err := helm(t, os.DevNull, "template", reused, "--kube-version=1.34.3", required, mode)
+		check(t, err)
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s (-today's defaults +the first release's):\n%s", mode, diff)
+		}
+	}
+}
+
+func TestRightsFollowTheKubernetesMinorAndTheValues(t *testing.T) {
+	const (
+		role    = "Role/cks-autoscaler-headroom"
+		class   = "PriorityClass/cks-autoscaler-headroom"
+		guard   = "ValidatingAdmissionPolicy/cks-autoscaler-headroom"
+		buffers = "ClusterRole/cks-autoscaler-capacity-buffers"
+	)
+	for arg, want := range map[string][]string{
+		"--kube-version=1.29.9":           {role, class},
+		"--kube-version=v1.30.0-vendor.1": {role, class, guard},
+		"--kube-version=1.33.9":           {role, class, guard},
+		"--kube-version=1.34.0":           {role, class, guard, buffers},
+		"--set=provider.headroom=false":   {buffers},
+	} {
+		all := template(t, arg)
+		got := slices.DeleteFunc([]string{role, class, guard, buffers}, func(key string) bool { return all[key] == nil })
+		if !slices.Equal(got, want) {
+			t.Errorf("%s renders %q, want %q", arg, got, want)
+		}
 	}
 }
 

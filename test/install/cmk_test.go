@@ -113,6 +113,9 @@ func (a *admin) execute(ctx context.Context, command string, params map[string]s
 	case command == "listrolepermissions" && role:
 		return map[string][]rule{"rolepermission": a.rules}, nil
 	case command == "createrolepermission" && role:
+		if slices.ContainsFunc(a.rules, func(r rule) bool { return r.Rule == params["rule"] }) {
+			return nil, fmt.Errorf("the role already has the rule %s", params["rule"])
+		}
 		a.setRules(append(a.rules, rule{fmt.Sprint("rule-", len(a.rules)), params["rule"], params["permission"]}))
 		return nil, nil
 	case command == "updaterolepermission" && role:

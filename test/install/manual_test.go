@@ -82,13 +82,17 @@ func (s *shell) try(t testing.TB, heading string, variables ...string) (string, 
 	if s.scripts[heading] == "" {
 		return "", fmt.Errorf("the manual has no commands under %q", heading)
 	}
-	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", s.scripts[heading])
-	cmd.Dir, cmd.Env = s.dir, append(append(cmd.Env, s.env...), variables...)
-	out, err := output(cmd)
+	out, err := s.run(t, s.scripts[heading], variables...)
 	if err != nil {
 		err = fmt.Errorf("following %q: %w\n%s", heading, err, out)
 	}
 	return out, err
+}
+
+func (s *shell) run(t testing.TB, script string, variables ...string) (string, error) {
+	cmd := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", script)
+	cmd.Dir, cmd.Env = s.dir, append(append(cmd.Env, s.env...), variables...)
+	return output(cmd)
 }
 
 func (s *shell) follow(t testing.TB, heading string, variables ...string) string {

@@ -21,14 +21,15 @@ import (
 )
 
 const (
-	pauseStep   = "1. Pause and wait"
-	cleanUpStep = "3. Delete the journal and the rest"
+	pauseStep   = "Pause and wait"
+	cleanUpStep = "Clean up"
 )
 
 // The cluster is the hardest kind to install on: a project's, with no Secret,
-// where kube-system admits only restricted pods.
+// where kube-system admits only restricted pods, and under a limit on storage
+// on a release whose project role may not list volumes.
 func TestAnOwnerFollowsTheManual(t *testing.T) {
-	s := newSite(t, sim.Config{Project: true})
+	s := newSite(t, sim.Config{Version: "4.21.0", Project: true, Quota: sim.Resources{PrimaryStorageGB: 1000}})
 	s.api.kubectl(t, "delete", "secret", "cloudstack-secret")
 	s.api.kubectl(t, "label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 
@@ -51,7 +52,9 @@ func TestAnOwnerFollowsTheManual(t *testing.T) {
 	})
 
 	chapter(t, "a project that may read its quota grows in one job", func(t *testing.T) {
-		s.follow(t, "Let a project read its quota")
+		for range 2 { // The second time, the role has the rules.
+			s.follow(t, "Let a project read its quota")
+		}
 		check(t, s.SetDemand(t.Context(), 3))
 		_, err := s.WaitDemand(t.Context(), 1, 2)
 		check(t, err)
@@ -62,12 +65,16 @@ func TestAnOwnerFollowsTheManual(t *testing.T) {
 		}
 	})
 
-	chapter(t, "an upgrade with Helm takes the next autoscaler and keeps the limits", func(t *testing.T) {
+	chapter(t, "an upgrade with Helm takes the next images and keeps the limits", func(t *testing.T) {
 		s.follow(t, "Change the limits")
 		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor)
-		s.follow(t, "After an upgrade, with Helm", "KUBECONFIG="+s.posingAs(t, s.minor+1))
+		s.follow(t, "Upgrade with Helm", "KUBECONFIG="+s.posingAs(t, s.minor+1), "IMAGE="+image+".1")
 		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor+1)
-		wantArgs(t, s.launchOf(t, "provider").Container, "--nodes=2:8")
+		upgraded := s.launchOf(t, "provider").Container
+		wantArgs(t, upgraded, "--nodes=3:8")
+		if upgraded.Image != image+".1" {
+			t.Errorf("the provider still runs %s", upgraded.Image)
+		}
 	})
 
 	chapter(t, "removal waits for the running job and leaves only providerIDs", func(t *testing.T) {
@@ -78,28 +85,33 @@ func TestAnOwnerFollowsTheManual(t *testing.T) {
 		node := s.Cluster.Workers()[0].NodeName
 		s.api.kubectl(t, "taint", "--overwrite", "node", node, rig.DeletionTaint+"=1:NoSchedule", "DeletionCandidateOfClusterAutoscaler=1:PreferNoSchedule")
 		s.api.kubectl(t, "annotate", "--overwrite", "node", node, "cks-autoscaler/kept=a reason", "cluster-autoscaler.kubernetes.io/scale-down-disabled=true")
-		s.follow(t, "Uninstall with Helm")
-		s.follow(t, cleanUpStep)
-		s.wantNoTrace(t)
+		s.uninstall(t, "Uninstall with Helm")
 	})
 
-	chapter(t, "the manifests' pod scales the cluster", func(t *testing.T) {
+	chapter(t, "the manifests' pod scales the cluster and keeps headroom", func(t *testing.T) {
 		s.follow(t, "With kubectl")
 		running := s.runPods(t)
 		s.scaleTo(t, 1)
+		s.setPolicy(t, "headroom: 1")
+		s.waitForHeadroom(t)
 		s.follow(t, pauseStep)
 		running.stop()
 		s.follow(t, "With kubectl", fmt.Sprint("KUBE_VERSION=1.", s.minor+1))
 		s.wantAutoscalerFor(t, "cks-autoscaler", s.minor+1)
-		s.follow(t, "Uninstall with kubectl")
-		s.follow(t, cleanUpStep)
-		s.wantNoTrace(t)
+		s.uninstall(t, "Uninstall with kubectl")
 	})
 
-	chapter(t, "split mode scales the cluster over mutual TLS", func(t *testing.T) {
+	chapter(t, "split mode scales the cluster over mutual TLS, and follows the chart's policy", func(t *testing.T) {
 		s.follow(t, "With your own certificates")
-		s.runPods(t)
-		s.scaleTo(t, 2)
+		running := s.runPods(t)
+		s.scaleTo(t, 3)
+		_, err := s.run(t, "helm upgrade cks-autoscaler deploy/chart -n kube-system --reset-then-reuse-values --set policy.headroom=1")
+		check(t, err)
+		s.waitForHeadroom(t)
+		check(t, s.WaitWorkers(t.Context(), 4))
+		s.follow(t, pauseStep)
+		running.stop()
+		s.uninstall(t, "Uninstall with Helm")
 	})
 }
 

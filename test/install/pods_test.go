@@ -179,13 +179,19 @@ func (l launch) wantProbesPass(t testing.TB, port, address string) {
 // serveDefault returns the default of a flag that the chart relies on and the rig overrides.
 func serveDefault(t testing.TB, flag string) string {
 	t.Helper()
-	binary, err := rig.Binary()
-	check(t, err)
-	help, err := output(exec.Command(binary, "serve", "--help"))
-	check(t, err)
+	help := serveHelp(t)
 	match := regexp.MustCompile(`--` + flag + ` .*\(default "(.*)"\)`).FindStringSubmatch(help)
 	if match == nil {
 		t.Fatalf("--%s has no default in:\n%s", flag, help)
 	}
 	return match[1]
+}
+
+func serveHelp(t testing.TB) string {
+	t.Helper()
+	binary, err := rig.Binary()
+	check(t, err)
+	help, err := output(exec.Command(binary, "serve", "--help"))
+	check(t, err)
+	return help
 }

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -88,12 +87,9 @@ func TestRenderRefusesBadSettingsAndWritesNothing(t *testing.T) {
 	}
 }
 
-func TestDropInLeavesTheLimitsToCKSAndDoesNotEnforceTheMinimum(t *testing.T) {
+func TestDropInLeavesTheLimitsToCKSAndEnforcesTheMinimum(t *testing.T) {
 	pod := parse(t, read(t, dropIn)).pod(t, "cluster-autoscaler")
 	wantArgs(t, container(t, pod, "provider"), "--nodes=<min>:<max>:<cluster-id>")
-	autoscaler := container(t, pod, "cluster-autoscaler")
-	wantArgs(t, autoscaler, "--cordon-node-before-terminating=false", "--skip-nodes-with-local-storage=false")
-	if slices.ContainsFunc(autoscaler.Args, func(arg string) bool { return strings.Contains(arg, "enforce-node-group-min-size") }) {
-		t.Error("the drop-in would buy workers that the old autoscaler did not")
-	}
+	wantArgs(t, container(t, pod, "cluster-autoscaler"),
+		"--cordon-node-before-terminating=false", "--enforce-node-group-min-size=true", "--skip-nodes-with-local-storage=false")
 }

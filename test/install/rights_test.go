@@ -9,11 +9,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/history"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
@@ -24,21 +27,19 @@ import (
 // alone, since cluster-autoscaler's would hide a gap, and wants each right used.
 func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	files, roles := "--filename=testdata/node-with-pods.yaml", ""
-	for _, file := range []string{"serviceaccount", "provider", "healing", "optional/heal-all", "optional/replace-dead-workers"} {
+	for _, file := range []string{"serviceaccount", "provider", "healing", "headroom", "optional/heal-all", "optional/replace-dead-workers"} {
 		file = root + "/rbac/" + file + ".yaml"
 		files, roles = files+","+file, roles+"---\n"+read(t, file)
 	}
 	_, err := s.Kubectl("apply", files)
 	check(t, err)
-	s.waitForRights(t, "patch nodes", "create configmaps", "delete pods", "delete nodes", "list persistentvolumes")
+	s.waitForRights(t, "patch nodes", "create configmaps", "delete pods", "delete nodes", "list persistentvolumes", "create deployments.apps")
+	// The last Deployment that the provider looks for as its own.
+	s.kubectl(t, "create", "deployment", switched, "--image=localhost/provider")
 	_, err = s.Kubectl("patch", "pod", "replica", "--subresource=status", `--patch={"status":{"phase":"`+string(corev1.PodRunning)+`"}}`)
 	check(t, err)
 
-	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), namespace, "cks-autoscaler")
-	check(t, err)
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	check(t, err)
-	config.QPS = -1
+	config := s.asProvider(t)
 	client, err := nodes.New(config, namespace)
 	check(t, err)
 	ctx, stop := context.WithCancel(t.Context())
@@ -47,6 +48,7 @@ func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	defer running.Wait()
 	defer stop()
 	makeEveryCall(t, client)
+	makePolicyCalls(t, client)
 	_, err = nodes.ReadStatus(ctx, config, namespace)
 	check(t, err)
 
@@ -68,8 +70,19 @@ func (s apiServer) wantProviderRolesExact(t *testing.T) {
 	})
 	stop()
 	s.kubectl(t, "delete", "configmap", "--selector="+ourLabel)
+	s.kubectl(t, "delete", "deployment", switched)
 	_, err = s.Kubectl("delete", "--ignore-not-found", "--force", files)
 	check(t, err)
+}
+
+func (s apiServer) asProvider(t testing.TB) *rest.Config {
+	t.Helper()
+	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), namespace, "cks-autoscaler")
+	check(t, err)
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	check(t, err)
+	config.QPS = -1
+	return config
 }
 
 func makeEveryCall(t *testing.T, kube *nodes.Client) {
@@ -100,6 +113,25 @@ func makeEveryCall(t *testing.T, kube *nodes.Client) {
 	check(t, err)
 	for range 2 { // A repeat is a patch.
 		kube.Record(provider.Event{Reason: "Trial", Message: "a trial", Node: "worker"})
+	}
+}
+
+// makePolicyCalls makes those for the policy, its headroom and the history.
+func makePolicyCalls(t *testing.T, kube *nodes.Client) {
+	t.Helper()
+	ctx := t.Context()
+	wait.For(t, "the policy", func() error { _, err := kube.Policy(); return err })
+	for range 2 { // A repeat is an update.
+		check(t, kube.AcceptPolicy(ctx, "headroom: 1"))
+		check(t, kube.UpdateHistory(ctx, func(*history.History) {}))
+	}
+	_, err := kube.AcceptedPolicy(ctx)
+	check(t, err)
+	_, err = kube.TriggeringPods(ctx, "group", time.Time{}, time.Now())
+	check(t, err)
+	for _, spare := range []int{1, 2, 0} {
+		_, err = kube.SetHeadroom(ctx, spare, taintedWorker())
+		check(t, err)
 	}
 }
 

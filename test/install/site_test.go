@@ -1,6 +1,7 @@
 package install
 
 import (
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"slices"
@@ -89,6 +90,36 @@ func (s *site) waitForStatus(t testing.TB, what string, holds func(provider.Stat
 func (s *site) waitForLimits(t testing.TB, want provider.Limits) {
 	t.Helper()
 	s.waitForStatus(t, fmt.Sprintf("the limits %+v", want), func(status provider.Status) bool { return status.Limits == want })
+}
+
+func (s *site) setPolicy(t testing.TB, text string) {
+	t.Helper()
+	_, err := s.run(t, "cks-autoscaler policy -f "+tempFile(t, text))
+	check(t, err)
+}
+
+// waitForHeadroom waits for one spare worker, and for all that the provider stores beside it.
+func (s *site) waitForHeadroom(t testing.TB) {
+	t.Helper()
+	s.waitForStatus(t, "a spare worker", func(status provider.Status) bool { return status.Policy.HeadroomReady == 1 && status.Job == nil })
+	wait.For(t, "the provider's ConfigMaps", func() error {
+		_, err := s.Kubectl("get", "--namespace="+namespace, "configmap", "cks-autoscaler-policy-accepted", "cks-autoscaler-history")
+		return err
+	})
+}
+
+// uninstall follows one path's step and the clean-up, and checks that nothing is left.
+func (s *site) uninstall(t testing.TB, heading string) {
+	t.Helper()
+	s.follow(t, heading)
+	s.follow(t, cleanUpStep)
+	wait.For(t, "the headroom to go with the Deployment that owns it", func() error {
+		if left := s.api.kubectl(t, "get", "deployments,pods", "--output=name"); strings.Contains(left, "headroom") {
+			return errors.New(left)
+		}
+		return nil
+	})
+	s.wantNoTrace(t)
 }
 
 func (s *site) autoscalerImage(t testing.TB, deployment string) string {

@@ -49,15 +49,19 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 		}
 		s.scaleTo(t, 1)
 
+		// CKS only records a minimum. It is the drop-in that grows the cluster to it.
+		setLimits(t, 2, 3)
+		check(t, s.WaitWorkers(t.Context(), 2))
+		s.setPolicy(t, "headroom: 1")
+		s.waitForHeadroom(t)
+
 		_, err = s.try(t, "With Helm")
 		wantRefusal(t, err, "already runs from CKS's autoscaling switch")
 		s.follow(t, pauseStep)
 	})
 
 	chapter(t, "the switch and the clean-up remove it", func(t *testing.T) {
-		s.follow(t, "Uninstall from the switch")
-		s.follow(t, cleanUpStep)
-		s.wantNoTrace(t)
+		s.uninstall(t, "Uninstall from the switch")
 		if got := s.Cluster.Status(); got.State != sim.Running || got.MaxSize != 0 {
 			t.Errorf("with the switch off the cluster is %+v", got)
 		}
@@ -94,9 +98,10 @@ func TestAnAdminFollowsTheManualOverAnOldInstall(t *testing.T) {
 		s.follow(t, "With Helm")
 	})
 
-	chapter(t, "the chart, unlike the drop-in, grows a cluster to its minimum", func(t *testing.T) {
+	chapter(t, "a raised minimum in the chart grows the cluster", func(t *testing.T) {
+		check(t, s.WaitWorkers(t.Context(), 2))
 		s.follow(t, "Change the limits")
 		s.runPods(t)
-		check(t, s.WaitWorkers(t.Context(), 2))
+		check(t, s.WaitWorkers(t.Context(), 3))
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
@@ -48,7 +49,22 @@ func scenarios() []scenario {
 		{"a stale listing", func(e *exporter) { e.status.Problem = "stale"; e.shut("stale-listing") }, "CloudStackUnreachable", 10},
 		{"a long sync interval", func(e *exporter) { e.status.Cluster.ListedAt = time.Now().Add(-time.Hour) }, "", 0},
 		{"an unreadable journal", func(e *exporter) { e.shut("journal") }, "JournalUnusable", 5},
-		{"a pause", func(e *exporter) { e.status.Paused = true; e.shut("paused") }, "", 0},
+		{"a pause", func(e *exporter) { e.pause(journal.Pause{}) }, "", 0},
+		{"a pause of removal", func(e *exporter) { e.pause(journal.Pause{Since: time.Now(), Only: journal.OnlyRemoval}) }, "", 0},
+		{"a pause of 11 hours", func(e *exporter) { e.pause(journal.Pause{Since: hoursAgo(11)}) }, "", 0},
+		{"a pause of 13 hours", func(e *exporter) { e.pause(journal.Pause{Since: hoursAgo(13)}) }, "PauseForgotten", 0},
+		{"a pause of removal for 13 hours", func(e *exporter) { e.pause(journal.Pause{Since: hoursAgo(13), Only: journal.OnlyRemoval}) }, "PauseForgotten", 0},
+		{"a long pause that expires", func(e *exporter) { e.pause(journal.Pause{Since: hoursAgo(13), Until: hoursAgo(-1)}) }, "", 0},
+		{"a full quota", func(e *exporter) { e.GrowthFailed("quota", 2) }, "QuotaExhausted", 0},
+		{"growth that fails for other causes", func(e *exporter) {
+			for _, code := range provider.FailureCodes() {
+				if code != "quota" {
+					e.GrowthFailed(code, 1)
+				}
+			}
+		}, "", 0},
+		{"a policy in force", func(e *exporter) { e.status.Policy = provider.PolicyStatus{Text: "headroom: 1", Headroom: 1} }, "", 0},
+		{"a refused policy", func(e *exporter) { e.status.Policy.Error = "line 1: unknown key" }, "PolicyRefused", 15},
 		{"a dry run", func(e *exporter) { e.shut("dry-run") }, "", 0},
 		{"Alert", func(e *exporter) { e.status.Cluster.State = "Alert"; e.shut("cluster-state") }, "ClusterInAlert", 5},
 		{"stuck in Scaling", func(e *exporter) {
@@ -62,18 +78,24 @@ func scenarios() []scenario {
 		{"a stray", func(e *exporter) { e.status.Workers[0].State = provider.WorkerStray; e.shut("ready-count") }, "StrayWorker", 15},
 		{"a repair that gave up", func(e *exporter) { e.status.Healing.GaveUp = true }, "RepairGaveUp", 5},
 		{"the maximum", func(e *exporter) { e.status.Group.Target = 5 }, "AtMaximum", 30},
+		{"the maximum while removal is paused", func(e *exporter) {
+			e.status.Group.Target = 5
+			e.pause(journal.Pause{Since: time.Now(), Only: journal.OnlyRemoval})
+		}, "AtMaximum", 30},
 		{"CloudStack's own cap", func(e *exporter) { e.status.Group.Max = 2 }, "AtMaximum", 30},
 		{"a fixed size", func(e *exporter) {
 			e.status.Limits, e.status.Group = provider.Limits{Min: 2, Max: 2}, provider.Group{Min: 2, Max: 2, Target: 2}
 		}, "", 0},
 	}
 	for _, gate := range provider.GateNames() {
-		if !slices.Contains([]provider.GateName{"stale-listing", "journal", "paused", "dry-run", "stuck"}, gate) {
+		if !slices.Contains([]provider.GateName{"stale-listing", "journal", "paused", "removal-paused", "dry-run", "stuck"}, gate) {
 			all = append(all, scenario{"gate " + string(gate), func(e *exporter) { e.shut(gate) }, "GateShut", 30})
 		}
 	}
 	return all
 }
+
+func hoursAgo(n int) time.Time { return time.Now().Add(-time.Duration(n) * time.Hour) }
 
 // A fault lasts from one of these minutes to the other.
 const faultBegins, faultEnds = 5, 45

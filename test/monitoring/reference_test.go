@@ -32,11 +32,11 @@ func rows(t *testing.T, title string) [][]string {
 	return rows
 }
 
-// wantRows compares the table's first columns, in any order of rows.
-func wantRows(t *testing.T, title string, columns int, want []string) {
+// wantRows compares a table's first columns, in any order of rows.
+func wantRows(t *testing.T, table [][]string, columns int, want []string) {
 	t.Helper()
 	var got []string
-	for _, row := range rows(t, title) {
+	for _, row := range table {
 		got = append(got, strings.Join(row[:min(columns, len(row))], " | "))
 	}
 	for _, row := range want {
@@ -59,15 +59,19 @@ func TestTheReferenceListsExactlyTheExportedMetrics(t *testing.T) {
 		for _, m := range matcher.FindAllStringSubmatch(f.samples[len(f.samples)-1].labels, -1) {
 			labels = append(labels, m[1])
 		}
-		want = append(want, strings.Join([]string{strings.TrimPrefix(f.name, prefix), f.kind, strings.Join(labels, ", "), f.help}, " | "))
+		name := strings.TrimPrefix(f.name, prefix)
+		if labels != nil {
+			name += "{" + strings.Join(labels, ",") + "}"
+		}
+		want = append(want, name+" | "+f.kind+" | "+f.help)
 	}
-	wantRows(t, "Metric", 4, want)
+	wantRows(t, rows(t, "Metric"), 3, want)
 }
 
-func TestTheReferenceNamesEveryValueOfAGaugesLabel(t *testing.T) {
+func TestTheReferenceNamesEveryValueOfAGaugesLabelAndEveryFailureCode(t *testing.T) {
 	reference := read(t, referenceFile)
 	for _, f := range busy().scrape(t) {
-		if f.kind != "gauge" || f.name == prefix+"build_info" {
+		if f.kind != "gauge" && f.name != prefix+"growth_failures_total" || f.name == prefix+"build_info" {
 			continue
 		}
 		for _, s := range f.samples {
@@ -86,7 +90,7 @@ func TestTheReferenceListsExactlyTheAlerts(t *testing.T) {
 		want = append(want, fmt.Sprintf("[%s](%s) | %s | %s",
 			r.Alert, filepath.Base(r.Annotations["runbook_url"]), r.Labels["severity"], cmp.Or(r.For, "at once")))
 	}
-	wantRows(t, "Alert", 3, want)
+	wantRows(t, rows(t, "Alert"), 3, want)
 }
 
 var eventReason = regexp.MustCompile(`\b[Rr]eason[A-Z]\w* += "(\w+)"`)
@@ -106,5 +110,5 @@ func TestTheReferenceListsExactlyTheReasonsOfEvents(t *testing.T) {
 			want = append(want, m[1])
 		}
 	}
-	wantRows(t, "Reason", 1, want)
+	wantRows(t, slices.Concat(rows(t, "Normal"), rows(t, "Warning")), 1, want)
 }

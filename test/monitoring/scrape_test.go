@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
@@ -58,6 +59,15 @@ func (e *exporter) shut(gate provider.GateName) {
 	e.status.Gates = append(e.status.Gates, provider.Gate{Name: gate})
 	if diagnose.RuleFor(gate).Holds(diagnose.Growth) {
 		e.status.Group.Max = e.status.Group.Target
+	}
+}
+
+func (e *exporter) pause(terms journal.Pause) {
+	e.status.Pause, e.status.Paused = &terms, terms.Only == ""
+	if e.status.Paused {
+		e.shut("paused")
+	} else {
+		e.shut("removal-paused")
 	}
 }
 

@@ -22,6 +22,9 @@ clusterAutoscaler:
     scale-down-utilization-threshold: 0.4
     startup-taint: [a, b]
   resources: {requests: {cpu: 1}}
+podAnnotations: {team: platform}
+podLabels: {team: platform}
+policy: {headroom: 1}
 priorityClassName: system-node-critical
 nodeSelector: {pool: system}
 tolerations: [{key: dedicated, operator: Exists}]

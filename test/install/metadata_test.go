@@ -1,0 +1,63 @@
+package install
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/names"
+)
+
+// podModes between them give every pod, label and annotation of the chart's.
+var podModes = []string{"--set=cloudstack.caBundle=-----BEGIN CERTIFICATE-----", withSecrets, "--set=dropIn=true"}
+
+func deploymentsIn(t testing.TB, all objects) map[string]appsv1.Deployment {
+	t.Helper()
+	found := map[string]appsv1.Deployment{}
+	for key := range all {
+		if strings.HasPrefix(key, "Deployment/") {
+			found[key] = decode[appsv1.Deployment](t, all, key)
+		}
+	}
+	if len(found) == 0 {
+		t.Fatal("no Deployment was rendered")
+	}
+	return found
+}
+
+func TestPodLabelsAndAnnotationsReachEveryPodAndChangeNothingElse(t *testing.T) {
+	extra := "--values=" + tempFile(t, `{podLabels: {team: "007"}, podAnnotations: {prometheus.io/port: "8087", note: "two\nlines"}}`)
+	for _, mode := range podModes {
+		want := deploymentsIn(t, template(t, mode))
+		for _, d := range want {
+			d.Spec.Template.Labels["team"] = "007"
+			maps.Copy(d.Spec.Template.Annotations, map[string]string{"prometheus.io/port": "8087", "note": "two\nlines"})
+		}
+		if diff := cmp.Diff(want, deploymentsIn(t, template(t, mode, extra))); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", mode, diff)
+		}
+	}
+}
+
+func TestPodLabelsAndAnnotationsCannotReplaceThoseOfTheInstall(t *testing.T) {
+	valueOf := map[string]string{names.HeadroomLabel: "podLabels", appsv1.DefaultDeploymentUniqueLabelKey: "podLabels"}
+	for _, mode := range podModes {
+		for _, d := range deploymentsIn(t, template(t, mode)) {
+			for key := range d.Spec.Template.Labels {
+				valueOf[key] = "podLabels"
+			}
+			for key := range d.Spec.Template.Annotations {
+				if !strings.HasPrefix(key, "prometheus.io/") {
+					valueOf[key] = "podAnnotations"
+				}
+			}
+		}
+	}
+	for key, value := range valueOf {
+		_, err := tryTemplate(t, required, "--values="+tempFile(t, value+": {"+key+": other}"))
+		wantRefusal(t, err, "may not set "+key)
+	}
+}

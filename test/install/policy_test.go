@@ -1,0 +1,72 @@
+package install
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/policy"
+)
+
+const office = `{name: office, start: "0 8 * * MON-FRI", duration: 10h, timeZone: Europe/Berlin, minSize: 6}`
+
+func withPolicy(t testing.TB, text string) string { return "--values=" + tempFile(t, "policy: "+text) }
+
+// officeWith is a policy of one schedule, with one piece of its text replaced.
+func officeWith(old, replacement string) string {
+	return "{schedules: [" + strings.Replace(office, old, replacement, 1) + "]}"
+}
+
+func TestTheProviderReadsThePolicyThatTheChartWrites(t *testing.T) {
+	const longest = `{name: "Büro 2", start: "*/30 0 1 * ?", duration: 744h, minSize: 9}`
+	all := template(t, withPolicy(t, "{minSize: 3, maxSize: 9, headroom: 1, schedules: ["+office+", "+longest+"]}"))
+	got, err := policy.Parse(decode[corev1.ConfigMap](t, all, "ConfigMap/cks-autoscaler-policy").Data["policy.yaml"])
+	check(t, err)
+	if got.MinSize != 3 || got.MaxSize != 9 || got.Headroom != 1 || len(got.Schedules) != 2 || got.Schedules[0].MinSize != 6 {
+		t.Errorf("the provider reads %+v", got)
+	}
+	if template(t)["ConfigMap/cks-autoscaler-policy"] != nil {
+		t.Error("with no value, Helm would own the policy and `policy -f` could not set it")
+	}
+}
+
+func TestBadPoliciesAreRefusedWithTheirCause(t *testing.T) {
+	for text, phrase := range map[string]string{
+		"{minsize: 3}":             "minsize",
+		"{minSize: 0}":             "minSize",
+		"{maxSize: 10001}":         "maxSize",
+		"{headroom: -1}":           "headroom",
+		"{headroom: 0.5}":          "headroom",
+		"{minSize: 8}":             "policy.minSize (8) is above the maximum (7)",
+		"{maxSize: 3, minSize: 4}": "policy.minSize (4) is above the maximum (3)",
+		"{headroom: 8}":            "policy.headroom (8) is above the maximum (7)",
+
+		"{schedules: [" + office + ", " + office + "]}": "two schedules are named office",
+
+		officeWith("minSize: 6", "minSize: 8"): "schedule office (8) is above the maximum (7)",
+		officeWith(", minSize: 6", ""):         "minSize",
+		officeWith("office", "a/b"):            "name",
+		officeWith("0 8 ", "8 "):               "start",
+		officeWith("10h", "1d"):                "duration",
+		officeWith("10h", "59s"):               "from 1m to 744h",
+		officeWith("10h", "744h1m"):            "from 1m to 744h",
+		officeWith("10h", "1.2.3h"):            "from 1m to 744h",
+		officeWith("Europe/Berlin", "berlin"):  "timeZone",
+		officeWith("timeZone", "zone"):         "zone",
+	} {
+		// A subtest's temporary folder would take its commas, at which Helm splits a path.
+		values := withPolicy(t, text)
+		t.Run(text, func(t *testing.T) {
+			_, err := tryTemplate(t, required, values)
+			wantRefusal(t, err, phrase)
+		})
+	}
+	for arg, phrase := range map[string]string{
+		"--set=provider.headroom=false": "provider.headroom=false withholds",
+		"--set=dropIn=true":             "the drop-in takes no policy",
+	} {
+		_, err := tryTemplate(t, required, "--set=policy.headroom=1", arg)
+		wantRefusal(t, err, phrase)
+	}
+}
