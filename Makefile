@@ -34,11 +34,11 @@ e2e: tools ## Run the end-to-end tests; CLUSTER_AUTOSCALER=PATH runs them with t
 live: tools ## Run against a real CloudStack; takes CLOUDSTACK_URL, CLOUDSTACK_API_KEY and CLOUDSTACK_SECRET_KEY
 	go test -count 1 -timeout 0 -parallel $(CLUSTERS) -v ./test/live -run '$(RUN)' -live $(LIVE_FLAGS)
 
-demo: ## Watch a simulated cluster grow and shrink
+demo: ## Watch a simulated cluster grow, heal and shrink
 	go run ./test/demo
 
-playground: tools ## Run a simulated cluster on a real control plane, until Ctrl-C
-	go run ./test/playground
+playground: tools ## Run a cluster to try things on, until Ctrl-C; with the variables of live, on that server
+	go run ./test/playground $(if $(CLOUDSTACK_URL),-live)
 
 soak: ## Check the safety rules on 100,000 random histories, and every small repair plan
 	CKS_SEQUENCES=100000 GOGC=400 go test -count 1 -timeout 0 -v ./test/model
@@ -48,7 +48,7 @@ fuzz: ## Run every fuzz target for FUZZTIME each
 	@.ci/fuzz.sh '$(FUZZTIME)'
 
 bench: tools ## Measure scaling; takes SECTIONS, CLUSTER_AUTOSCALER and CLUSTER_AUTOSCALER_INTREE
-	go test -count 1 -timeout 90m -parallel 4 -v ./test/bench -run '$(SECTIONS)' -measure
+	go test -count 1 -timeout 90m -parallel 5 -v ./test/bench -run '$(SECTIONS)' -measure
 
 lint: ## Vet and lint the Go code, and lint the GitHub workflows
 	golangci-lint run ./...

@@ -7,8 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
 )
 
 // kubeFlags are those of every command that reads Kubernetes.
@@ -27,18 +25,6 @@ func (f *kubeFlags) validate() error {
 		return errors.New("--namespace must not be empty")
 	}
 	return nil
-}
-
-func (f *kubeFlags) connect() (*nodes.Client, error) {
-	config, err := f.config()
-	if err != nil {
-		return nil, err
-	}
-	client, err := nodes.New(config, f.namespace)
-	if err != nil {
-		return nil, fmt.Errorf("using the kubeconfig: %w", err)
-	}
-	return client, nil
 }
 
 // config looks where kubectl does: the given file, $KUBECONFIG,

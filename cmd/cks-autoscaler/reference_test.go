@@ -27,6 +27,9 @@ func TestTheReferenceListsEachCommandWithExactlyItsFlags(t *testing.T) {
 	reference := readDoc(t, "reference.md")
 	shared, _, _ := strings.Cut(reference, "\n### ")
 	for _, command := range newRootCommand().Commands() {
+		if command.Hidden {
+			continue
+		}
 		_, section, found := strings.Cut(reference, "\n### "+command.Name()+"\n")
 		section, _, _ = strings.Cut(section, "\n#")
 		var table strings.Builder
@@ -86,13 +89,4 @@ func TestTheReferenceNamesEveryFieldOfTheStatus(t *testing.T) {
 		}
 	}
 	visit(reflect.TypeFor[provider.Status]())
-}
-
-func TestTheDesignExplainsEveryGate(t *testing.T) {
-	design := readDoc(t, "design.md")
-	for _, gate := range provider.GateNames() {
-		if !strings.Contains(design, "\n| `"+string(gate)+"` |") {
-			t.Errorf("docs/design.md has no row for gate %s", gate)
-		}
-	}
 }

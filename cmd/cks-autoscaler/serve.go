@@ -14,9 +14,11 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/externalgrpc"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/doctor"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
+	"github.com/cks-autoscaler/cks-autoscaler/provider/nodes"
 )
 
 func newServeCommand() *cobra.Command {
@@ -50,9 +52,13 @@ func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	kube, err := flags.kube.connect()
+	kubeConfig, err := flags.kube.config()
 	if err != nil {
 		return err
+	}
+	kube, err := nodes.New(kubeConfig, flags.kube.namespace)
+	if err != nil {
+		return fmt.Errorf("using the kubeconfig: %w", err)
 	}
 	flags.provider.Version = currentVersion()
 	group, err := provider.New(flags.provider, cloud, kube, metrics, log)
@@ -78,6 +84,10 @@ func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
 	parts.Go(func() { kube.Run(ctx) })
 	parts.Go(func() { group.Run(ctx) })
 	parts.Go(func() { flags.source.Watch(ctx, log, settings, cloud.Reconfigure) })
+	if flags.provider.DryRun {
+		preview := doctor.RemovalPreview{Kube: kubeConfig, Namespace: flags.kube.namespace, Status: group.Status, Record: kube.Record, Log: log}
+		parts.Go(func() { preview.Run(ctx, 5*flags.provider.SyncInterval) })
+	}
 	parts.Go(func() {
 		defer stop()
 		grpcErr = server.Serve(ctx)

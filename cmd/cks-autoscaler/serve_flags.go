@@ -41,7 +41,7 @@ func (f *serveFlags) register(cmd *cobra.Command) {
 	flags.DurationVar(&f.provider.HealAfter, "heal-after", defaults.HealAfter, "how long a fault that is not our own must last before it is mended")
 	flags.DurationVar(&f.provider.JoinTimeout, "join-timeout", defaults.JoinTimeout, "how long a new VM may take to join before it is removed")
 	flags.BoolVar(&f.provider.ReplaceDeadWorkers, "replace-dead-workers", false, "force-delete the Terminating pods of a drained NotReady worker, and replace it")
-	flags.BoolVar(&f.provider.DryRun, "dry-run", false, "log the jobs that would be sent; send none and patch no Node")
+	flags.BoolVar(&f.provider.DryRun, "dry-run", false, "log what would be added and removed; send no job and patch no Node")
 	flags.DurationVar(&f.provider.RemovalWindow, "removal-window", defaults.RemovalWindow, "how long a removal waits for others to share its job")
 	flags.DurationVar(&f.provider.SyncInterval, "sync-interval", defaults.SyncInterval, "the least time between listings of an idle cluster")
 	flags.DurationVar(&f.provider.JobTimeout, "job-timeout", defaults.JobTimeout, "CKS's cloud.kubernetes.cluster.scale.timeout, past which a job is reported as stuck")

@@ -2,7 +2,7 @@ package diagnose
 
 import "slices"
 
-// The gates. docs/design.md gives the CKS behaviour behind each.
+// The gates. docs/troubleshooting.md gives the cause of each, and the fix.
 const (
 	Journal        Kind = "journal"
 	Paused         Kind = "paused"
@@ -60,9 +60,11 @@ var gates = slices.Concat([]GateRule{
 	{Kind: DryRun, detect: dryRun, holdsNarrowing: true, Benign: true, lets: []Work{Growth}},
 	{Kind: NoLimits, detect: noLimits, lets: []Work{Healing}},
 	{Kind: StaleListing, detect: staleListing, holdsNarrowing: true, Manual: "CloudStack cannot be reached"},
+	// CKS never leaves Scaling by itself.
 	{Kind: Stuck, detect: stuck, holdsNarrowing: true, OfState: true, lets: []Work{Healing}},
 	{Kind: WrongCluster, detect: wrongCluster, holdsNarrowing: true, atRest: true},
 	{Kind: Unmanaged, detect: unmanaged, holdsNarrowing: true, atRest: true, OfState: true},
+	// CKS refuses a job under these two, unless someone else's is running.
 	{Kind: ClusterState, detect: notRunning, atRest: true, OfState: true, lets: []Work{Healing}},
 	{Kind: MissingVMs, detect: missingVMs, atRest: true, OfState: true, lets: []Work{Healing}},
 	{Kind: StoppedVM, detect: stoppedVM, atRest: true, OfState: true, lets: []Work{Healing}},
@@ -71,7 +73,9 @@ var gates = slices.Concat([]GateRule{
 	{Kind: StandIn, detect: readyStandIn, Benign: true, atRest: true, lets: []Work{Removal, Healing}},
 	{Kind: FirewallRule, detect: doomingRule, Manual: firewallManual, lets: []Work{Healing}, dooms: true},
 	{Kind: SSHPorts, detect: portsTaken, lets: []Work{Removal, Healing}, Manual: firewallManual, dooms: true},
+	// The management server drains over SSH.
 	{Kind: SSHClosed, detect: sshClosed, lets: []Work{Growth, Healing}, Manual: firewallManual, dooms: true},
+	// A later job would fail on two SSH rules.
 	{Kind: SSHLeftOpen, detect: sshLeftOpen, Manual: firewallManual, lets: []Work{Healing}, dooms: true},
 	{Kind: SpentTotals, detect: spentTotals, atRest: true, Manual: totalsManual, lets: []Work{Healing}, dooms: true},
 }, defectGates(), []GateRule{

@@ -42,7 +42,7 @@ func pauseOf(what string, f *Facts) *Fault {
 	if f.PauseReason != "" {
 		fault.Summary += fmt.Sprintf(" (%.200q)", f.PauseReason)
 	}
-	fault.Summary += "; run `cks-autoscaler resume`, or remove the annotation " + names.PauseAnnotation + " from ConfigMap " + names.JournalConfigMap
+	fault.Summary += "; run `cks-autoscaler resume`"
 	return fault
 }
 

@@ -44,8 +44,10 @@ func Stray(f *Facts, w *inventory.Worker) bool {
 func Unremovable(w *inventory.Worker, backedUp []string) string {
 	switch {
 	case w.VM.DeleteProtected:
+		// CKS would destroy it all the same.
 		return "its VM has delete protection"
 	case slices.Contains(backedUp, w.VM.ID):
+		// Before 4.21 it has destroyed the VM by then.
 		return "its VM has a backup offering, and CKS would be stuck in Scaling if it tried to destroy a VM with backups"
 	case w.Node != nil && w.Node.Name != strings.ToLower(w.VM.Name):
 		return "CKS drains by the VM's name, " + w.VM.Name + ", and the Node has another"

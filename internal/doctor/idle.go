@@ -11,11 +11,40 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 )
 
-func checkIdleWorkers(f *facts) ([]finding, error) {
+// idleWorkers tries the group's workers, of which those in joined are the Ready ones.
+func (f *facts) idleWorkers(s provider.Status, joined []provider.WorkerStatus) (idle []idleWorker, caveat []finding, _ error) {
 	k, err := f.kube()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	a, _, podsErr := f.actingAutoscaler()
+	nodes, nodesErr := f.nodes()
+	budgets, budgetsErr := listBudgets(f.ctx, k)
+	if err := cmp.Or(podsErr, nodesErr, budgetsErr); err != nil {
+		return nil, nil, err
+	}
+	// actingAutoscaler has read the pods.
+	pods, _ := f.pods()
+	volumes, caveat := f.volumesOf(pods)
+	r := removals{layout: newLayout(nodes, pods, volumes, a), rules: drainRulesOf(a, cmp.Or(a.minor(), k.version.Minor()), budgets), notes: map[string]string{}}
+	leaving := map[string]bool{}
+	for _, w := range s.Workers {
+		r.notes[w.Node], leaving[w.Node] = cmp.Or(w.NoteSummary, w.Note), w.State == provider.WorkerRemoving
+	}
+	workers := slices.DeleteFunc(r.readyWorkers(joined), func(n *layoutNode) bool { return leaving[n.Name] })
+	return r.try(workers, a), caveat, nil
+}
+
+func freeToGo(idle []idleWorker) (nodes []string) {
+	for _, w := range idle {
+		if len(w.keepers) == 0 {
+			nodes = append(nodes, w.node)
+		}
+	}
+	return nodes
+}
+
+func checkIdleWorkers(f *facts) ([]finding, error) {
 	a, runs, err := f.actingAutoscaler()
 	if err != nil {
 		return nil, err
@@ -33,28 +62,11 @@ func checkIdleWorkers(f *facts) ([]finding, error) {
 	if surplus <= 0 {
 		return []finding{okf("No worker can go: the minimum is %d.", s.Limits.Min)}, nil
 	}
-	budgets, err := listBudgets(f.ctx, k)
+	idle, caveat, err := f.idleWorkers(s, surveyed.Workers)
 	if err != nil {
 		return nil, err
 	}
-	// The survey has read the Nodes, and actingAutoscaler the pods.
-	nodes, _ := f.nodes()
-	pods, _ := f.pods()
-	volumes, caveat := f.volumesOf(pods)
-	r := removals{layout: newLayout(nodes, pods, volumes, a), rules: drainRulesOf(a, cmp.Or(a.minor(), k.version.Minor()), budgets), notes: map[string]string{}}
-	leaving := map[string]bool{}
-	for _, w := range s.Workers {
-		r.notes[w.Node], leaving[w.Node] = cmp.Or(w.NoteSummary, w.Note), w.State == provider.WorkerRemoving
-	}
-	workers := slices.DeleteFunc(r.readyWorkers(surveyed.Workers), func(n *layoutNode) bool { return leaving[n.Name] })
-
-	idle := r.try(workers, a)
-	var free []string
-	for _, w := range idle {
-		if len(w.keepers) == 0 {
-			free = append(free, w.node)
-		}
-	}
+	free := freeToGo(idle)
 	var findings []finding
 	if len(free) > 0 {
 		findings = append(findings, unkept(free[:min(len(free), surplus)], a, runs, s.Gates))

@@ -139,9 +139,9 @@ func headroomRules(namespace string) []rule {
 	deployments := func(verbs, name string) rule {
 		return rule{verbs: verbs, group: "apps", resources: "deployments", namespace: namespace, name: name}
 	}
-	return []rule{
-		deployments("create", ""), deployments("get update delete", names.Headroom),
-		// The provider looks for its own Deployment under each of these names.
-		deployments("get", ourName), deployments("get", ourName+"-provider"), deployments("get", "cluster-autoscaler"),
+	rules := []rule{deployments("create", ""), deployments("get update delete", names.Headroom)}
+	for _, own := range names.OwnDeployments() {
+		rules = append(rules, deployments("get", own))
 	}
+	return rules
 }

@@ -66,7 +66,7 @@ func toCorrect(found finding, stored *corev1.ConfigMap) finding {
 		return found.fix(byCommand)
 	}
 	advice := byCommand
-	if release := stored.Annotations["meta.helm.sh/release-name"]; release != "" {
+	if release := stored.Annotations[names.HelmRelease]; release != "" {
 		advice = "Correct the value `policy` of Helm release " + release + "."
 	}
 	return found.fix(advice+" This prints what is stored:", kubectl(stored.Namespace, "get", "configmap", stored.Name, "-o", "jsonpath={.data.*}"))

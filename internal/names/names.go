@@ -21,3 +21,11 @@ const (
 	Headroom      = "cks-autoscaler-headroom"
 	HeadroomLabel = "cks-autoscaler/headroom"
 )
+
+// HelmRelease is the annotation by which Helm owns an object.
+const HelmRelease = "meta.helm.sh/release-name"
+
+// OwnDeployments are the provider's: in split mode, from the chart, and from CKS's switch.
+func OwnDeployments() []string {
+	return []string{"cks-autoscaler-provider", "cks-autoscaler", "cluster-autoscaler"}
+}

@@ -25,9 +25,6 @@ import (
 // memoryStep keeps the few KiB by which workers differ from resizing the pods.
 const memoryStep = 64 << 20
 
-// ownDeployments are the provider's: in split mode, from the chart, and from CKS's switch.
-var ownDeployments = []string{"cks-autoscaler-provider", "cks-autoscaler", "cluster-autoscaler"}
-
 // SetHeadroom keeps n pods that each fill one of these workers, given oldest
 // first, and says how many have a worker.
 func (c *Client) SetHeadroom(ctx context.Context, n int, workers []provider.Node) (ready int, err error) {
@@ -118,7 +115,7 @@ func (c *Client) headroomDeployment(ctx context.Context, n int, workers []provid
 
 // ownDeployment also returns the provider's container.
 func (c *Client) ownDeployment(ctx context.Context) (*appsv1.Deployment, corev1.Container, error) {
-	for _, name := range ownDeployments {
+	for _, name := range names.OwnDeployments() {
 		d, err := c.api.Deployment(c.namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil, corev1.Container{}, err
@@ -129,7 +126,7 @@ func (c *Client) ownDeployment(ctx context.Context) (*appsv1.Deployment, corev1.
 		}
 	}
 	return nil, corev1.Container{}, fmt.Errorf("its pods take the image of container provider, and none of the Deployments %s in %s has one",
-		strings.Join(ownDeployments, ", "), c.namespace)
+		strings.Join(names.OwnDeployments(), ", "), c.namespace)
 }
 
 // roomOnAWorker is what the smallest worker has left beside the pods that every

@@ -29,7 +29,7 @@ func NewOperator(config *rest.Config, namespace string) (Operator, error) {
 // SetPolicy stores a policy, unless Helm owns it: the next upgrade would undo that, or fail.
 func (o Operator) SetPolicy(ctx context.Context, text string) error {
 	return o.client.changeConfigMap(ctx, names.PolicyConfigMap, func(stored *corev1.ConfigMap) error {
-		if release := stored.Annotations["meta.helm.sh/release-name"]; release != "" {
+		if release := stored.Annotations[names.HelmRelease]; release != "" {
 			return fmt.Errorf("Helm release %s sets the policy; change its value `policy`, or take that away first", release)
 		}
 		stored.Data = map[string]string{policyKey: text}

@@ -22,6 +22,7 @@ type milestone string
 const (
 	nodeCreated milestone = "a new Node"
 	nodeNamed   milestone = "a providerID"
+	nodeReady   milestone = "a Ready Node"
 	nodeTainted milestone = "a deletion taint"
 	podRunning  milestone = "a running pod"
 )
@@ -52,6 +53,9 @@ func (l *timeline) see(object any) {
 	case *corev1.Node:
 		l.note(o.Name, nodeCreated, true)
 		l.note(o.Name, nodeNamed, o.Spec.ProviderID != "")
+		l.note(o.Name, nodeReady, slices.ContainsFunc(o.Status.Conditions, func(c corev1.NodeCondition) bool {
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+		}))
 		l.note(o.Name, nodeTainted, rig.HasTaint(o, rig.DeletionTaint))
 	case *corev1.Pod:
 		l.note(o.Name, podRunning, o.Status.Phase == corev1.PodRunning)

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func TestTheDemoGrowsInOneJobAndShrinksInAnother(t *testing.T) {
+func TestTheDemoGrowsHealsAndShrinks(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	var out strings.Builder
@@ -15,7 +15,7 @@ func TestTheDemoGrowsInOneJobAndShrinksInAnother(t *testing.T) {
 		t.Fatalf("%v, after:\n%s", err, &out)
 	}
 	rest := out.String()
-	for _, want := range []string{"Simulated:", "is to add 3 workers", "a pod runs on", "is to remove 3 workers", "is Running after 2 jobs"} {
+	for _, want := range []string{"Simulated:", "is to add 3 workers", "a pod runs on", "has powered off", "state is Alert", "started VM", "state is Running", "is to remove 3 workers", "is Running after 2 scale jobs"} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", want, &out)

@@ -1,9 +1,10 @@
-// Command demo shows a simulated CKS cluster grow for a burst of pods and shrink
-// after it. The provider, its gRPC server and its CloudStack client are real.
+// Command demo shows a simulated CKS cluster grow for a burst of pods, heal when a
+// worker powers off, and shrink. The provider, its gRPC server and its CloudStack client are real.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -77,21 +78,34 @@ Stand-in:  a script in place of cluster-autoscaler
 	defer conn.Close()
 
 	s := &script{provider: protos.NewCloudProviderClient(conn), kube: kube, story: story}
-	for _, pods := range []int{1, 4, 1} {
-		story.say("pods", fmt.Sprintf("demand is %d, and each needs a worker", pods))
-		s.setDemand(pods)
-		for settled := false; !settled; {
+	until := func(settled func() bool) error {
+		for {
 			if err := s.loop(ctx, beat/4); err != nil {
 				return err
 			}
-			story.showVMs(cluster.Workers())
-			settled = s.pending == 0 && len(cluster.Workers()) == pods && group.Status().Job == nil
+			if story.show(cluster); settled() {
+				return nil
+			}
 		}
+	}
+	demand := func(pods int) error {
+		story.say("pods", fmt.Sprintf("demand is %d, and each needs a worker", pods))
+		s.setDemand(pods)
+		return until(func() bool { return s.pending == 0 && len(cluster.Workers()) == pods && group.Status().Job == nil })
+	}
+	if err := errors.Join(demand(1), demand(4), cluster.StopVM(cluster.Workers()[1].ID)); err != nil {
+		return err
+	}
+	mended := func() bool {
+		return story.sawAlert && group.Status().Cluster.State == string(sim.Running) && len(group.Status().Gates) == 0
+	}
+	if err := errors.Join(until(mended), demand(1)); err != nil {
+		return err
 	}
 	if last := cluster.Workers()[0]; !slices.Contains(s.busy, last.NodeName) {
 		return fmt.Errorf("the busy worker %s was removed", s.busy[0])
 	}
-	fmt.Fprintf(out, "\nThe simulated cluster is %s after %d jobs. Only idle workers were removed.\n", cluster.Status().State, len(cloud.Jobs()))
+	fmt.Fprintf(out, "\nThe simulated cluster is %s after %d scale jobs. Only idle workers were removed.\n", cluster.Status().State, len(slices.DeleteFunc(cloud.Jobs(), func(j sim.Job) bool { return len(j.Added)+len(j.Removed) == 0 })))
 	return nil
 }
 
@@ -102,6 +116,6 @@ func newProvider(cloud *sim.Cloud, url string, kube *world.Kube, log *slog.Logge
 		return nil, err
 	}
 	cfg := provider.DefaultConfig()
-	cfg.Min, cfg.Max = 1, 5
+	cfg.Min, cfg.Max, cfg.Heal, cfg.HealAfter, cfg.SyncInterval = 1, 5, "all", 2*time.Second, time.Second
 	return provider.New(cfg, client, kube.Connect(), telemetry.NewMetrics("demo"), log)
 }

@@ -19,7 +19,10 @@ type timeline struct {
 	began time.Time
 	mu    sync.Mutex
 	// running names the worker VMs last seen running, and is nil before the first look.
-	running []string
+	running  []string
+	listed   []string
+	state    sim.State
+	sawAlert bool
 }
 
 var uuidTail = regexp.MustCompile(`(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
@@ -30,22 +33,36 @@ func (t *timeline) say(who, what string) {
 	fmt.Fprintf(t.out, "%5.1fs  %-10s  %s\n", time.Since(t.began).Seconds(), who, uuidTail.ReplaceAllString(what, ""))
 }
 
-func (t *timeline) showVMs(workers []sim.VM) {
+// show tells what has changed in CloudStack.
+func (t *timeline) show(cluster *sim.Cluster) {
+	workers := cluster.Workers()
 	var running []string
 	for _, vm := range workers {
-		if vm.State != sim.VMRunning {
-			continue
-		}
-		if running = append(running, vm.Name); t.running != nil && !slices.Contains(t.running, vm.Name) {
-			t.say("CloudStack", "started VM "+vm.Name)
-		}
-	}
-	for _, name := range t.running {
-		if !slices.Contains(running, name) {
-			t.say("CloudStack", "destroys VM "+name)
+		was := slices.Contains(t.running, vm.Name)
+		switch {
+		case vm.State == sim.VMRunning:
+			if running = append(running, vm.Name); t.running != nil && !was {
+				t.say("CloudStack", "started VM "+vm.Name)
+			}
+		case was && cluster.Status().State != sim.Scaling:
+			t.say("CloudStack", "VM "+vm.Name+" has powered off")
 		}
 	}
-	t.running = running
+	for _, name := range t.listed {
+		if !slices.ContainsFunc(workers, func(vm sim.VM) bool { return vm.Name == name }) {
+			t.say("CloudStack", "destroyed VM "+name)
+		}
+	}
+	t.running, t.listed = running, nil
+	for _, vm := range workers {
+		t.listed = append(t.listed, vm.Name)
+	}
+	state := cluster.Status().State
+	if state != t.state && (state == sim.Alert || t.state == sim.Alert) {
+		t.say("CloudStack", "the cluster's state is "+string(state))
+		t.sawAlert = true
+	}
+	t.state = state
 }
 
 func (*timeline) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
@@ -43,14 +44,18 @@ func TestPauseSeesTheJobOutHandsBackTheRestAndAcceptsNothing(t *testing.T) {
 
 func TestDryRunPlansJobsAndChangesNothing(t *testing.T) {
 	s := newScenario(t, workers(2))
-	s.demand(1, 0)
+	busy := s.demand(1, 0)[0]
 	s.startProvider("--nodes=1:8", "--dry-run")
 	s.startAutoscaler()
 	s.awaitGate("dry-run")
 	s.awaitLoops(quietLoops)
 	s.wantNoDrain()
+	if preview := s.awaitEvent("WouldRemove", "would remove 1 idle worker").Message; strings.Contains(preview, busy) {
+		t.Errorf("%s is busy, and the Event says: %s", busy, preview)
+	}
 
 	s.demand(2, 1)
+	s.awaitLog("dry run: would remove no worker")
 	s.awaitLog("dry run: would send a job to add 1 worker")
 	s.awaitBackoff()
 	if calls := s.Cloud.CallCount("scaleKubernetesCluster"); calls > 0 {

@@ -50,6 +50,7 @@ func newScenario(t *testing.T, opts rig.Options) *scenario {
 	t.Cleanup(func() { idle <- s.Rig })
 	var err error
 	if s.Rig == nil {
+		opts.ControlPlane.ControllerManagerFlags = []string{"--controllers=garbagecollector"}
 		s.Rig, err = rig.Launch(t.Context(), opts)
 	} else {
 		err = s.Reset(t.Context(), opts)

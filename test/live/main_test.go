@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
-	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/guest"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/server"
 )
@@ -43,10 +42,9 @@ func TestMain(m *testing.M) {
 }
 
 func runOnServer(m *testing.M) error {
-	admin := api.Client{URL: os.Getenv("CLOUDSTACK_URL"), APIKey: os.Getenv("CLOUDSTACK_API_KEY"), SecretKey: os.Getenv("CLOUDSTACK_SECRET_KEY")}
-	if admin.URL == "" || admin.APIKey == "" || admin.SecretKey == "" {
-		return errors.New("make live needs CLOUDSTACK_URL, CLOUDSTACK_API_KEY and CLOUDSTACK_SECRET_KEY: " +
-			"a management server with the Simulator hypervisor, and a root admin's keys. See docs/live.md")
+	admin, err := server.AdminFromEnvironment()
+	if err != nil {
+		return err
 	}
 	for _, program := range guest.Programs() {
 		if _, err := tools.Find(program); err != nil {
@@ -56,7 +54,6 @@ func runOnServer(m *testing.M) error {
 	var stop func()
 	life, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	var err error
 	if cloud, err = server.Open(life, admin, server.Options{Kubernetes: kubernetes, KeepZone: *keepZone}); err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 
 // planeOptions let the node-lifecycle controller judge the kubelets, on its usual timers.
 var planeOptions = rig.Options{NoCloud: true, ControlPlane: controlplane.Options{
-	ControllerManagerFlags: []string{"--node-monitor-grace-period=50s", "--node-monitor-period=5s"},
+	ControllerManagerFlags: []string{"--node-monitor-grace-period=50s", "--node-monitor-period=5s", "--controllers=garbagecollector"},
 }}
 
 // planes are the control planes that no test is using. Starting one is a test's

@@ -1,11 +1,9 @@
 package live
 
 import (
-	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/guest"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/sequence"
@@ -15,11 +13,9 @@ import (
 // repair runs as a user would, with nothing but a kubeconfig.
 func (c *cluster) repair() (output string, sound bool) {
 	c.t.Helper()
-	binary, err := rig.Binary()
-	c.must(err)
-	out, err := exec.CommandContext(life, binary, "repair", "--kubeconfig="+c.Kubeconfig, "--yes").CombinedOutput()
-	c.t.Log("\n" + string(out))
-	return string(out), err == nil
+	out, err := c.Command(life, "", "repair", "--yes")
+	c.t.Log("\n"+out, err)
+	return out, err == nil
 }
 
 func (c *cluster) wantRepaired() {

@@ -46,3 +46,23 @@ func TestATaggedLimitWithRoomForOneVMGetsOne(t *testing.T) {
 	s.askForThreeAndGetOne()
 	s.wantChange(1, 0)
 }
+
+// This is why a project that cannot read its quota adds one worker to a job.
+func TestOnlySingleWorkersAreSafeUnderAProjectsHiddenVolumeLimit(t *testing.T) {
+	t.Parallel()
+	needRelease(t, "4.20.1")
+	c := newTenant(t)
+	c.must(c.tenant.EnterProject(life))
+	c.create(server.ClusterSpec{Name: "shop"})
+	c.must(c.tenant.LimitProject(life, api.Volumes, 3))
+	s := c.start()
+	s.askForThreeAndGetOne()
+	s.autoscaler.Stop()
+	s.provider.Kill()
+
+	c.must(c.tenant.LimitProject(life, api.Volumes, 4))
+	err := c.secretKeys().Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "size": "4"})
+	if state := c.listing().State; err == nil || state != "Alert" {
+		t.Errorf("a job for two workers, with room for one, leaves %s (error: %v)", state, err)
+	}
+}

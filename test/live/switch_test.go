@@ -31,6 +31,17 @@ func TestCloudStacksSwitchAppliesTheDropInChangesItsLimitsAndDeletesIt(t *testin
 	s.scaleTo(1)
 	s.wantChange(2, 2)
 
+	// A policy's maximum yields to CKS's.
+	s.must(s.SetPolicy(life, "maxSize: 9\nheadroom: 3"))
+	s.awaitWorkers(3, 1)
+	s.awaitSpares(2)
+	s.must(s.SetPolicy(life, "minSize: 2"))
+	s.awaitWorkers(2, 1)
+	// A minimum raised in CKS grows the cluster with no pod waiting.
+	c.must(c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "autoscalingenabled": "true", "minsize": "3", "maxsize": "3"}))
+	s.awaitWorkers(3, 1)
+	s.wantChange(5, 3)
+
 	c.must(c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "autoscalingenabled": "false"}))
 	if _, err := c.switchedContainers(); !apierrors.IsNotFound(err) {
 		t.Errorf("with the switch off, the Deployment is still there (error: %v)", err)

@@ -1,22 +1,52 @@
-// Command playground runs cks-autoscaler between a real Kubernetes control plane
-// and a simulated CKS cluster until Ctrl-C, to try kubectl, doctor and status on.
+// Command playground runs a CKS cluster with the chart installed, on a real
+// Kubernetes control plane, until Ctrl-C. It is for trying every command on.
 package main
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
-	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
+const guide = `
+Real:       cks-autoscaler and its chart; etcd, API server, scheduler, controller manager
+CloudStack: %s
+Simulated:  the VMs and their kubelets
+
+It runs until Ctrl-C. Idle workers go after seconds, not minutes. In another terminal:
+
+  export KUBECONFIG=%s PATH=%s:%s:$PATH
+  kubectl scale deployment demand --replicas 3
+  cks-autoscaler status --watch
+  echo 'headroom: 1' | cks-autoscaler policy -f -
+  kubectl annotate node NAME break=stop     # or kubelet, which a reboot mends, or disk
+  cks-autoscaler clusters --cloud-config %s
+  cks-autoscaler doctor
+  cks-autoscaler repair
+  cks-autoscaler history
+
+The chart's pod runs as processes, with its own arguments and rights. So you can
+also change release cks-autoscaler with helm, or uninstall it and install it with
+any image's name. The split mode does not run here.
+
+`
+
 func main() {
+	live := flag.Bool("live", false, "make the cluster on the server in CLOUDSTACK_URL")
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
+	err := run(ctx, *live)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "playground:", err)
@@ -24,42 +54,42 @@ func main() {
 	}
 }
 
-func run(ctx context.Context) error {
-	fmt.Println("Building cks-autoscaler and starting a Kubernetes control plane...")
+func run(ctx context.Context, live bool) (err error) {
+	fmt.Println("Building cks-autoscaler, and making a cluster...")
 	binary, err := rig.Binary()
 	if err != nil {
 		return err
 	}
-	// Slow enough to watch.
-	timing := sim.Fast()
-	timing.VMStart, timing.Join, timing.Expunge = 3*time.Second, 4*time.Second, time.Second
-	r, err := rig.Launch(ctx, rig.Options{Cloud: sim.Config{Timing: timing}})
+	helm, err := exec.LookPath("helm")
 	if err != nil {
 		return err
 	}
-	defer r.Stop()
-	if err := r.SetDemand(ctx, 1); err != nil {
-		return err
+	opts := rig.Options{NoRBAC: true, ControlPlane: controlplane.Options{ControllerManagerFlags: []string{"--controllers=garbagecollector"}}}
+	start := startSimulated
+	if live {
+		start = startReal
 	}
-	p, a, err := r.StartBoth(ctx, rig.ProviderOptions{Args: []string{"--nodes=1:5"}}, rig.AutoscalerOptions{})
+	c, err := start(ctx, opts)
+	defer func() { err = errors.Join(err, c.close()) }()
 	if err != nil {
 		return err
 	}
-	fmt.Printf(`
-Real:       cks-autoscaler; etcd, API server, scheduler, controller manager
-Simulated:  CloudStack %s, its VMs and their kubelets
-Autoscaler: %s
+	install := exec.CommandContext(ctx, helm, "install", "cks-autoscaler", filepath.Join(c.Root, "deploy/chart"), "--namespace=kube-system",
+		"--kubeconfig="+c.Kubeconfig, "--set=image=localhost/cks-autoscaler:playground,minSize=1,maxSize=5")
+	if out, err := install.CombinedOutput(); err != nil {
+		return fmt.Errorf("installing the chart: %w: %s", err, out)
+	}
+	if err := c.SetDemand(ctx, 1); err != nil {
+		return err
+	}
+	fmt.Printf(guide, c.description, c.Kubeconfig, filepath.Dir(binary), filepath.Dir(helm), c.ownersConfig)
 
-It runs until Ctrl-C. In another terminal:
-
-  export KUBECONFIG=%s
-  kubectl scale deployment demand --replicas 3
-  %[4]s status --watch
-  %[4]s doctor --cloud-config %s
-  curl http://%s/metrics
-
-doctor looks for the autoscaler among the pods, so here it misses it.
-`, r.Cloud.Config().Version, a.Name, r.Kubeconfig, binary, r.CloudConfig, p.HTTPAddress)
-	<-ctx.Done()
+	pod := podRunner{Rig: c.Rig}
+	for wait.Sleep(ctx, time.Second) == nil {
+		if err := errors.Join(pod.sync(ctx), c.breakMarked(ctx)); err != nil && ctx.Err() == nil {
+			fmt.Println(err)
+		}
+	}
+	pod.stop()
 	return nil
 }

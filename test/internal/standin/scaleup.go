@@ -62,11 +62,11 @@ func (a *Autoscaler) scaleUp(ctx context.Context, v *view) (acted bool, err erro
 			needed = append(needed, empty...)
 		}
 	}
-	return a.increase(ctx, v, min(len(needed)-v.upcoming(), headroom)), nil
+	return a.increase(ctx, v, min(len(needed)-v.upcoming(), headroom), pending...), nil
 }
 
 // increase says whether there was anything to ask for.
-func (a *Autoscaler) increase(ctx context.Context, v *view, delta int) bool {
+func (a *Autoscaler) increase(ctx context.Context, v *view, delta int, pods ...*corev1.Pod) bool {
 	if delta <= 0 || v.now.Before(a.backoffUntil) {
 		return false
 	}
@@ -77,11 +77,15 @@ func (a *Autoscaler) increase(ctx context.Context, v *view, delta int) bool {
 	}
 	a.scaleUpOpen, a.lastScaleUp = true, v.now
 	a.event(ctx, corev1.EventTypeNormal, "ScaledUpGroup", fmt.Sprintf("Scale-up: setting group %s from %d to %d workers", v.group.GetId(), v.target, v.target+delta))
+	for _, pod := range pods {
+		a.eventOn(ctx, corev1.ObjectReference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name},
+			corev1.EventTypeNormal, "TriggeredScaleUp", "This pod is why group "+v.group.GetId()+" grows")
+	}
 	return true
 }
 
 func unschedulable(pod *corev1.Pod) bool {
-	return pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil &&
+	return pod.Spec.NodeName == "" && pod.Status.NominatedNodeName == "" && pod.DeletionTimestamp == nil &&
 		slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
 		})

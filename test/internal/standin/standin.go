@@ -208,11 +208,15 @@ func wireNode(node *corev1.Node) *protos.ExternalGrpcNode {
 
 // event records on the object that cluster-autoscaler uses for its own Events.
 func (a *Autoscaler) event(ctx context.Context, kind, reason, message string) {
+	a.eventOn(ctx, corev1.ObjectReference{Kind: "ConfigMap", Namespace: a.namespace, Name: "cluster-autoscaler-status"}, kind, reason, message)
+}
+
+func (a *Autoscaler) eventOn(ctx context.Context, object corev1.ObjectReference, kind, reason, message string) {
 	a.log.Info("event", "reason", reason, "message", message)
 	now := metav1.Now()
-	_, err := a.kube.CoreV1().Events(a.namespace).Create(ctx, &corev1.Event{
+	_, err := a.kube.CoreV1().Events(object.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: Name + "."},
-		InvolvedObject: corev1.ObjectReference{Kind: "ConfigMap", Namespace: a.namespace, Name: "cluster-autoscaler-status"},
+		InvolvedObject: object,
 		Source:         corev1.EventSource{Component: Name},
 		Type:           kind, Reason: reason, Message: message,
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,6 +42,16 @@ type Options struct {
 	Kubernetes string
 	// KeepZone leaves a zone that was set up, for the next run to use.
 	KeepZone bool
+}
+
+// AdminFromEnvironment returns the client that make's variables describe.
+func AdminFromEnvironment() (api.Client, error) {
+	admin := api.Client{URL: os.Getenv("CLOUDSTACK_URL"), APIKey: os.Getenv("CLOUDSTACK_API_KEY"), SecretKey: os.Getenv("CLOUDSTACK_SECRET_KEY")}
+	if admin.URL == "" || admin.APIKey == "" || admin.SecretKey == "" {
+		return admin, errors.New("it needs CLOUDSTACK_URL, CLOUDSTACK_API_KEY and CLOUDSTACK_SECRET_KEY: " +
+			"a management server with the Simulator hypervisor, and a root admin's keys. See docs/live.md")
+	}
+	return admin, nil
 }
 
 // Open changes nothing unless the server is fit for the tests. After an error it

@@ -127,3 +127,8 @@ func (t *Tenant) LimitAccount(ctx context.Context, r api.Resource, limit int) er
 		"account": t.Name, "domainid": t.DomainID, "resourcetype": string(r), "max": strconv.Itoa(limit),
 	})
 }
+
+// LimitProject sets a limit of the project that the tenant has entered.
+func (t *Tenant) LimitProject(ctx context.Context, r api.Resource, limit int) error {
+	return t.server.Admin.Run(ctx, "updateResourceLimit", api.Params{"projectid": t.Project, "resourcetype": string(r), "max": strconv.Itoa(limit)})
+}
