@@ -273,7 +273,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [cks-autoscaler-headroom]
-    verbs: [get, update, delete]
+    verbs: [update]
   # The provider's own Deployment owns that one, and gives it its image.
   - apiGroups: [apps]
     resources: [deployments]
@@ -307,6 +307,11 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-status, cks-autoscaler-history, cks-autoscaler-policy-accepted]
     verbs: [get, update]
+  # Removes the headroom's pods, even after the right to make them is withdrawn.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [cks-autoscaler-headroom]
+    verbs: [get, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

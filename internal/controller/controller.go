@@ -84,7 +84,7 @@ func New(cfg plan.Config, ports Ports) *Controller {
 		seen.change(func(o *plan.Observed) { o.PolicyAwaited = errors.New("it has not been read yet") })
 	}
 	if pods, readable := ports.Kube.(CauseReader); readable && ports.Writers.History != nil {
-		store.history = &historyKeeper{store: ports.Writers.History, pods: pods, seen: seen, log: log}
+		store.history = &historyKeeper{began: time.Now(), store: ports.Writers.History, pods: pods, seen: seen, log: log}
 	}
 	c.cloudTick.set(now)
 	c.kubeTick.set(now)

@@ -28,10 +28,11 @@ type headroomKeeper struct {
 }
 
 func (k *headroomKeeper) keep(ctx context.Context, v *view.View) {
-	if v.PolicyForbidden || v.Policy.Headroom == k.wanted && (k.cleared || time.Now().Before(k.nextAt)) {
+	due := plan.HeadroomDue(v.State)
+	if v.PolicyForbidden || due == k.wanted && (k.cleared || time.Now().Before(k.nextAt)) {
 		return
 	}
-	k.wanted, k.nextAt = v.Policy.Headroom, time.Now().Add(headroomInterval)
+	k.wanted, k.nextAt = due, time.Now().Add(headroomInterval)
 	ready, err := k.writer.SetHeadroom(ctx, k.wanted, inventory.Serving(v.Inventory))
 	if k.wanted == 0 && errors.Is(err, ErrForbidden) {
 		err = nil

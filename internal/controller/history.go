@@ -34,6 +34,8 @@ type historyKeeper struct {
 	pods  CauseReader
 	seen  *observations
 	log   *logger
+	// began is when this process did.
+	began time.Time
 
 	// mu guards entries, which a commit may add to from any goroutine.
 	mu      sync.Mutex
@@ -57,7 +59,7 @@ type workerCount struct {
 
 // note takes in the runs of a state that is stored, and any that have ended.
 func (k *historyKeeper) note(s *plan.State, runs ...*journal.Run) {
-	sights := plan.Ends(&s.Journal)
+	sights := k.ends(&s.Journal)
 	for _, run := range runs {
 		if e, told := plan.Account(s, run); told {
 			sights = slices.Insert(sights, 0, e)
@@ -72,6 +74,14 @@ func (k *historyKeeper) note(s *plan.State, runs ...*journal.Run) {
 		return e.stored && !slices.ContainsFunc(sights, func(sight history.Entry) bool { return sight.ID == e.ID })
 	})
 	k.entries = k.entries[max(len(k.entries)-unsentEntries, 0):]
+}
+
+func (k *historyKeeper) ends(j *journal.Journal) []history.Entry {
+	ends := plan.Ends(j)
+	for i, e := range ends {
+		ends[i].SeenLate = e.StartedAt.Before(k.began) && !e.EndedAt.Before(k.began)
+	}
+	return ends
 }
 
 // merge is called with the lock held.
@@ -110,7 +120,7 @@ func (k *historyKeeper) write(ctx context.Context) {
 	if v = k.seen.view(); v.Journal.Run != nil {
 		running = v.Journal.Run.ID
 	}
-	ends := plan.Ends(&v.Journal)
+	ends := k.ends(&v.Journal)
 	var pace policy.Pace
 	err := k.store.UpdateHistory(ctx, func(h *history.History) {
 		h.Record(slices.Concat(unsent, ends), running, v.Now)
@@ -120,7 +130,7 @@ func (k *historyKeeper) write(ctx context.Context) {
 		if v.Pace.Step > 0 {
 			h.GrowStep = v.Pace.Step
 		}
-		pace = paceIn(h)
+		pace = paceIn(h, v.Config.JobTimeout)
 	})
 	if err != nil {
 		k.retryAt = time.Now().Add(historyRetry)
@@ -176,11 +186,13 @@ func (k *historyKeeper) readCauses(ctx context.Context, groupID string) {
 	}
 }
 
-func paceIn(h *history.History) policy.Pace {
+// paceIn leaves out the jobs whose time may be that of an outage: ours, or CloudStack's.
+func paceIn(h *history.History, longest time.Duration) policy.Pace {
 	pace := policy.Pace{Step: h.GrowStep}
 	for _, e := range slices.Backward(h.Entries) {
-		if e.Kind == history.Grow && e.Error == "" && e.Count > 0 && e.EndedAt.After(e.StartedAt) && len(pace.Jobs) < pacedJobs {
-			pace.Jobs = append(pace.Jobs, policy.Growth{Workers: e.Count, Took: e.EndedAt.Sub(e.StartedAt)})
+		took := e.EndedAt.Sub(e.StartedAt)
+		if e.Kind == history.Grow && e.Error == "" && e.Count > 0 && !e.SeenLate && took > 0 && took <= longest && len(pace.Jobs) < pacedJobs {
+			pace.Jobs = append(pace.Jobs, policy.Growth{Workers: e.Count, Took: took})
 		}
 	}
 	return pace

@@ -54,9 +54,10 @@ func kindsOf(shut Gates) (kinds []Kind) {
 
 func TestEachGateShutsOnItsFaultAndHoldsUnknownWork(t *testing.T) {
 	spoilers := map[Kind]func(*world){
-		Journal: func(w *world) { w.JournalUnwritable = io.EOF },
-		Paused:  func(w *world) { w.Paused = true },
-		Repair:  func(w *world) { w.Leased = true },
+		Journal:       func(w *world) { w.JournalUnwritable = io.EOF },
+		Paused:        func(w *world) { w.Paused = true },
+		RemovalPaused: func(w *world) { w.RemovalPaused = true },
+		Repair:        func(w *world) { w.Leased = true },
 		StandIn: func(w *world) {
 			w.nodes = append(w.nodes, inventory.Node{Name: "z", Ready: true, Labels: map[string]string{inventory.LabelStandIn: "true"}})
 		},

@@ -86,7 +86,7 @@ func autoscalerRights(a autoscaler, minor uint) rights {
 }
 
 var capacityBufferRules = []rule{
-	{verbs: "get list watch", group: "autoscaling.x-k8s.io", resources: "capacitybuffers"},
+	{verbs: "list watch", group: "autoscaling.x-k8s.io", resources: "capacitybuffers"},
 	{verbs: "update", group: "autoscaling.x-k8s.io", resources: "capacitybuffers/status"},
 	{verbs: "get list watch create update", resources: "podtemplates"},
 	{verbs: "list watch", group: "apps", resources: "deployments"},
@@ -119,6 +119,7 @@ func providerRights(namespace string, p program, headroom bool) rights {
 		{verbs: "get list watch", resources: "configmaps", namespace: namespace, name: names.PolicyConfigMap},
 		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.AcceptedPolicyConfigMap},
 		{verbs: "get update", resources: "configmaps", namespace: namespace, name: names.HistoryConfigMap},
+		{verbs: "get delete", group: "apps", resources: "deployments", namespace: namespace, name: names.Headroom},
 	}
 	if p.flag("heal") != "off" {
 		optional = append(optional, healingRules...)
@@ -139,7 +140,7 @@ func headroomRules(namespace string) []rule {
 	deployments := func(verbs, name string) rule {
 		return rule{verbs: verbs, group: "apps", resources: "deployments", namespace: namespace, name: name}
 	}
-	rules := []rule{deployments("create", ""), deployments("get update delete", names.Headroom)}
+	rules := []rule{deployments("create", ""), deployments("update", names.Headroom)}
 	for _, own := range names.OwnDeployments() {
 		rules = append(rules, deployments("get", own))
 	}

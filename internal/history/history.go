@@ -48,6 +48,8 @@ type Entry struct {
 	StartedAt time.Time `json:"startedAt"`
 	// EndedAt is zero while it runs.
 	EndedAt time.Time `json:"endedAt,omitzero"`
+	// SeenLate says that no provider may have been running when it ended, so that EndedAt is only a bound.
+	SeenLate bool `json:"seenLate,omitempty"`
 	// What words a repair's move.
 	What string `json:"what,omitempty"`
 	// Count is how many workers it was to add or remove, and Workers names the VMs concerned.
@@ -86,7 +88,7 @@ func (e *Entry) Merge(later Entry) {
 		e.ID, e.Kind, e.StartedAt = later.ID, later.Kind, later.StartedAt
 	}
 	if !later.EndedAt.IsZero() {
-		e.EndedAt, e.Error = later.EndedAt, later.Error
+		e.EndedAt, e.Error, e.SeenLate = later.EndedAt, later.Error, e.SeenLate || later.SeenLate
 	}
 	e.What, e.Count = cmp.Or(e.What, later.What), cmp.Or(e.Count, later.Count)
 	if len(later.Workers) > len(e.Workers) {

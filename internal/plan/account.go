@@ -31,9 +31,7 @@ func Account(s *State, run *journal.Run) (history.Entry, bool) {
 		if live := s.Journal.Live(); len(live) > 0 {
 			e.Cause.AskedAt = live[min(len(s.Journal.Incoming), len(live)-1)].Since
 		}
-		if limits := LimitsOf(s); Staying(s) < limits.Min {
-			e.Cause.Minimum, e.Cause.Schedule = limits.Min, limits.Schedule
-		}
+		e.Cause.Minimum, e.Cause.Schedule = minimumThatAsked(s, e.Cause.AskedAt)
 	case journal.Remove:
 		e.Kind = history.Remove
 		for _, r := range s.Journal.Removals {

@@ -8,6 +8,7 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
 const (
@@ -49,6 +50,23 @@ func withdrawUntainted(s *State) {
 		withdraw(s, r)
 		return true
 	})
+}
+
+// keepMinimum hands back the newest removals once the minimum has risen past them.
+// Until their job did so, cluster-autoscaler would see a lack and buy a worker.
+func keepMinimum(s *State) {
+	j := &s.Journal
+	if len(j.Removals) == 0 {
+		return
+	}
+	floor := LimitsOf(s).Min
+	for i, lack := len(j.Removals)-1, floor-Staying(s); i >= 0 && lack > 0; i-- {
+		r := j.Removals[i]
+		if w := s.Inventory.Worker(r.VM); w != nil && w.Node != nil && !j.InRun(r.VM) && !replaceable(s, w) {
+			handBack(s, r, journal.HandBack{Until: s.Now.Add(firstRemovalBackoff), Reason: fmt.Sprint("the group must keep ", phrase.Count(floor, "worker"))})
+			j.Removals, lack = slices.Delete(j.Removals, i, i+1), lack-1
+		}
+	}
 }
 
 func expireRemovals(s *State, gate *diagnose.Fault) {

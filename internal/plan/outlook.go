@@ -67,6 +67,9 @@ func OutlookOf(s *State) Outlook {
 	if !planned.End.Sound() || len(planned.Moves) == 0 {
 		o.explain(s, means, planned.End)
 	}
+	if len(o.Faults) > 0 && len(o.Steps) == 0 && o.Held == "" && len(o.Left) == 0 {
+		o.Left = []string{"no safe move is known; the runbooks in docs/troubleshooting.md say what can be done by hand"}
+	}
 	return o
 }
 
@@ -137,6 +140,8 @@ func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
 			found = append(found, "VM "+w.VM.Name+" is not removed: "+keptFromRepair(s, w, examined))
 		case m.Condition == heal.Stray && end.Strangers:
 			found = append(found, fmt.Sprintf("VM %s is not removed while Node %s matches no VM", w.VM.Name, s.Inventory.Strangers[0].Node))
+		case m.Condition == heal.Stray && len(end.Workers) == 1:
+			found = append(found, "VM "+w.VM.Name+" is not removed: it is the last worker. If its Node was deleted, a reboot registers it again")
 		case m.Condition == heal.Dead && (m.Volatile || !means.Rights.Has(heal.MayReboot)) && !means.Unfenced:
 			found = append(found, "VM "+w.VM.Name+" may not be rebooted, or its offering may be volatile; --replace-dead-workers replaces it all the same")
 		}

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
-	"github.com/cks-autoscaler/cks-autoscaler/internal/policy"
 )
 
 // keepBefore is how long before a window's growth no worker is removed that
 // would only be bought again.
 const keepBefore = 10 * time.Minute
+
+// longestLead bounds what one slow job can cost.
+const longestLead = 2 * time.Hour
 
 // scheduled raises the minimum to that of the highest window that is open, or
 // whose workers must be asked for by now.
@@ -38,23 +38,41 @@ func scheduled(s *State, limits Limits) Limits {
 	return limits
 }
 
+// minimumThatAsked returns the minimum that a growth asked for at that time was
+// to meet, or zero. That which only keeps workers for a window asks for none.
+func minimumThatAsked(s *State, at time.Time) (minimum int, schedule string) {
+	base := BaseLimits(s)
+	minimum = base.Min
+	for _, sch := range s.Policy.Schedules {
+		start, _ := sch.Window(at)
+		if wanted := min(sch.MinSize, base.Max); wanted > minimum && start.Sub(at) <= lead(s, wanted-base.Min) {
+			minimum, schedule = wanted, sch.Name
+		}
+	}
+	if Staying(s) >= minimum {
+		return 0, ""
+	}
+	return minimum, schedule
+}
+
+// HeadroomDue is none above the maximum, where its pods would keep the idle workers from going.
+func HeadroomDue(s *State) int {
+	if Staying(s) > BaseLimits(s).Max {
+		return 0
+	}
+	return s.Policy.Headroom
+}
+
 // LeadFor is how long it would take from now to have so many Ready workers.
 func LeadFor(s *State, workers int) time.Duration { return lead(s, workers-Staying(s)) }
 
 func lead(s *State, more int) time.Duration {
-	pace, step := s.Pace, defaultGrowStep
+	step := defaultGrowStep
 	if s.Inventory.Cluster.ProjectID != "" {
 		// Until a growth shows otherwise, a project's keys cannot read the quota.
 		step = 1
 	}
-	if len(pace.Jobs) == 0 {
-		for _, o := range s.Journal.Outcomes {
-			if o.Kind == journal.Grow && o.Error == "" {
-				pace.Jobs = append(pace.Jobs, policy.Growth{Workers: o.Workers, Took: o.EndedAt.Sub(o.StartedAt)})
-			}
-		}
-	}
-	return pace.Lead(more, max(cmp.Or(s.Config.MaxGrowStep, pace.Step, step), 1))
+	return min(s.Pace.Lead(more, max(cmp.Or(s.Config.MaxGrowStep, s.Pace.Step, step), 1)), longestLead)
 }
 
 // PolicyNotices says which parts of the policy have no effect.
@@ -71,6 +89,9 @@ func PolicyNotices(s *State) (notices []string) {
 	}
 	if limits.Source == LimitsFromCKS && p.MinSize > 0 && p.MinSize < limits.Min {
 		notices = append(notices, fmt.Sprintf("minSize may only raise CKS's minimum of %d while its autoscaling switch is on", limits.Min))
+	}
+	if HeadroomDue(s) < p.Headroom {
+		notices = append(notices, "no headroom is kept while the group is above the maximum")
 	}
 	for _, fault := range p.Above(limits.Max, "the maximum") {
 		notices = append(notices, fault.Error())

@@ -31,6 +31,7 @@ func settle(s *State) {
 	growBack(s, gates)
 	expirePlaceholders(s, gates)
 	withdrawUntainted(s)
+	keepMinimum(s)
 	expireRemovals(s, gates.Holding(diagnose.Removal))
 }
 

@@ -160,7 +160,7 @@ func (r *reader) schedules(list *yaml.Node) (all []Schedule) {
 			{"start", true, func(n *yaml.Node) {
 				var err error
 				if s.starts, err = parseCron(n.Value); err != nil {
-					r.fail(n, `start %.60q is no cron expression such as "0 8 * * MON-FRI": %.200v`, n.Value, err)
+					r.fail(n, `start %.60q is no cron expression such as "0 8 * * MON-FRI": %.200q`, n.Value, err.Error())
 				}
 			}},
 			{"duration", true, func(n *yaml.Node) {

@@ -151,6 +151,20 @@ func TestTheLeadCoversJobsOfAnySizeFromOneMeasurement(t *testing.T) {
 	}
 }
 
+func TestAFaultQuotesNoControlCharacter(t *testing.T) {
+	if _, err := Parse(`schedules: [{name: a, start: "0 8 * * \e[2J", duration: 1h, minSize: 2}]`); err == nil || strings.Contains(err.Error(), "\x1b") {
+		t.Errorf("got %q", err)
+	}
+}
+
+func TestTheEndOfOverlappingWindowsIsFound(t *testing.T) {
+	morning := time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
+	changes := parsed(t, `schedules: [{name: a, start: "* 8-17 * * *", duration: 2m, minSize: 2}]`).Changes(morning, 1, 5, 1)
+	if len(changes) != 1 || !changes[0].At.Equal(morning.Add(9*time.Hour+time.Minute)) {
+		t.Errorf("got %+v", changes)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("minSize: 2\nschedules:\n" + schedule("*/5 8-9 * * MON-FRI", "10h", "Europe/Berlin", 6))
 	f.Add("a: &a [*a]\nschedules: [*a, null]")

@@ -80,7 +80,7 @@ type Change struct {
 // Changes returns up to n changes after t, given the limits outside any window.
 func (p Policy) Changes(t time.Time, least, most, n int) (changes []Change) {
 	// Windows that overlap without end would never show a change.
-	const steps = 100
+	steps := 5000 / max(len(p.Schedules), 1)
 	last, next := p.minimumAt(t, least, most)
 	for i := 0; i < steps && !next.IsZero() && len(changes) < n; i++ {
 		var c Change

@@ -31,11 +31,15 @@ func (p *page) entry(e history.Entry) {
 	what := map[history.Kind]string{
 		history.Grow: "add " + phrase.Count(e.Count, "worker"), history.Remove: "remove " + phrase.Count(e.Count, "worker"), history.Repair: "repair: " + e.What,
 	}[e.Kind]
-	style, result := terminal.Bold, "done in "+terminal.Age(e.EndedAt.Sub(e.StartedAt))
+	took := terminal.Age(e.EndedAt.Sub(e.StartedAt))
+	if e.SeenLate {
+		took = "at most " + took
+	}
+	style, result := terminal.Bold, "done in "+took
 	if e.EndedAt.IsZero() {
 		style, result = terminal.Cyan, "under way"
 	} else if e.Error != "" {
-		style, result = terminal.Red, "failed after "+terminal.Age(e.EndedAt.Sub(e.StartedAt))
+		style, result = terminal.Red, "failed after "+took
 	}
 	p.text(0, style, "%s: %s; %s", p.clock(e.StartedAt), what, result)
 	p.text(4, terminal.Plain, "cause: %s", causeOf(e))

@@ -22,7 +22,7 @@ func pinnedGroup(s *plan.State, shut diagnose.Gates) Group {
 		g.Min, g.Max = min(g.Min, lasting), g.Target
 	}
 	if shut.Holding(diagnose.Removal) != nil {
-		g.Min, g.Max = lasting, max(g.Max, g.Target)
+		g.Min, g.Max = max(g.Min, lasting), max(g.Max, g.Target)
 	} else if plan.NeedsLowerMinimum(s) && plan.HealthyProtected(s) {
 		g.Min = lasting - 1
 	}

@@ -252,10 +252,14 @@ func (h *history) whyLeft() string {
 	said := strings.Join(append(healing.Left, healing.Held), "; ")
 	for _, why := range []string{
 		"NotReady together", "only a worker that is Stopped", "`cks-autoscaler repair` can", "is not removed", "gave up", "a CloudStack admin must", "needs room", "would fail", "the cluster is Upgrading",
+		"no safe move",
 	} {
 		if strings.Contains(said, why) {
 			return why
 		}
+	}
+	if said == "" && len(healing.Steps) == 0 {
+		h.failf("nothing says why this is left: %q", healing.Faults)
 	}
 	h.t.Logf("CKS_SEED=%d is left as %+v", h.seed, healing.Outlook)
 	return "other"

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
@@ -61,9 +62,61 @@ func TestARaisedMinimumHandsBackAWaitingRemoval(t *testing.T) {
 	play(t, workers(3), func(s *scene) {
 		s.must(s.p.Remove(s.node(0)))
 		s.setPolicy("minSize: 3")
-		s.rest()
+		s.FollowMinimum(s.p, time.Now().Add(10*time.Minute))
 		s.wantJobs()
 		s.wantEvent("RemovalHandedBack", "must keep 3")
+	})
+}
+
+func TestAGateThatHoldsOnlyRemovalLetsTheMinimumRise(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.pauseOn(journal.Pause{Only: journal.OnlyRemoval})
+		s.setPolicy("minSize: 4")
+		s.wantGroup(4, 2, 8)
+		s.FollowMinimum(s.p, time.Now().Add(10*time.Minute))
+		s.wantJobs("+2")
+	})
+}
+
+func TestHeadroomKeepsNoGroupAboveItsMaximum(t *testing.T) {
+	play(t, workers(4), func(s *scene) {
+		s.setPolicy("maxSize: 3\nheadroom: 2")
+		if s.Pass(time.Minute); s.Kube.Headroom() != 0 {
+			t.Errorf("above the maximum, %d pods hold headroom", s.Kube.Headroom())
+		}
+		s.must(s.p.Remove(s.node(0)))
+		if s.rest(); s.Kube.Headroom() != 2 {
+			t.Errorf("at the maximum, %d pods hold headroom", s.Kube.Headroom())
+		}
+	})
+}
+
+func TestOurOwnOutageIsNotTakenForASlowCloud(t *testing.T) {
+	play(t, workers(1), func(s *scene) {
+		s.must(s.p.Grow(1))
+		s.Pass(20 * time.Second)
+		s.p.Crash()
+		s.Pass(40 * time.Minute)
+		s.start()
+		s.setPolicy(officeHours)
+		s.Pass(time.Hour)
+		s.wantGroup(1, 2, 8)
+		if e := s.Kube.History().Entries[0]; !e.SeenLate {
+			t.Errorf("the history has %+v", e)
+		}
+	})
+}
+
+func TestAGrowthForPodsJustBeforeAWindowIsNotPutDownToIt(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.setPolicy(officeHours)
+		s.Pass(104 * time.Minute)
+		s.must(s.p.Grow(1))
+		s.FollowMinimum(s.p, time.Now().Add(20*time.Minute))
+		entries := s.Kube.History().Entries
+		if len(entries) != 2 || entries[0].Cause.Minimum != 0 || entries[1].Cause.Minimum != 7 || entries[1].Cause.Schedule != "office" {
+			t.Errorf("the history has %+v", entries)
+		}
 	})
 }
 

@@ -21,7 +21,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     resourceNames: [cks-autoscaler-headroom]
-    verbs: [get, update, delete]
+    verbs: [update]
   # The provider's own Deployment owns that one, and gives it its image.
   - apiGroups: [apps]
     resources: [deployments]

@@ -65,5 +65,10 @@ rules:
     resources: [configmaps]
     resourceNames: [cks-autoscaler-status, cks-autoscaler-history, cks-autoscaler-policy-accepted]
     verbs: [get, update]
+  # Removes the headroom's pods, even after the right to make them is withdrawn.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [cks-autoscaler-headroom]
+    verbs: [get, delete]
 ---
 {{ include "cks.binding" (list "Role" "cks-autoscaler-provider") }}
