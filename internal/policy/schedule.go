@@ -4,8 +4,7 @@ import (
 	"errors"
 	"strings"
 	"time"
-	// The image has no time zones.
-	_ "time/tzdata"
+	_ "time/tzdata" // The image has no time zones.
 
 	"github.com/robfig/cron/v3"
 )

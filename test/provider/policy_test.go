@@ -195,7 +195,7 @@ func TestAWindowFindsItsWorkersReady(t *testing.T) {
 	for name, c := range map[string]struct {
 		project bool
 		// A slow cloud is met first by a single worker.
-		slowness time.Duration
+		slowness int
 		earliest time.Duration
 	}{
 		"with nothing measured":        {earliest: 5 * time.Minute},
@@ -205,7 +205,7 @@ func TestAWindowFindsItsWorkersReady(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			timing := sim.Realistic()
 			if c.slowness > 0 {
-				timing.VMStart, timing.Join = c.slowness*timing.VMStart, c.slowness*timing.Join
+				timing.VMStart, timing.Join = time.Duration(c.slowness)*timing.VMStart, time.Duration(c.slowness)*timing.Join
 			}
 			play(t, world.Options{Cloud: sim.Config{Timing: timing, Project: c.project}}, func(s *scene) {
 				if c.slowness > 0 {
@@ -236,7 +236,7 @@ func TestAWindowFindsItsWorkersReady(t *testing.T) {
 				for _, job := range s.Jobs() {
 					added += len(job.Added)
 				}
-				if want := 12 + min(int(c.slowness), 1); added != want {
+				if want := 12 + min(c.slowness, 1); added != want {
 					s.t.Errorf("%d workers were bought, want %d", added, want)
 				}
 			})
