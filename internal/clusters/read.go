@@ -71,6 +71,8 @@ func (r *reading) noteGaps() {
 	r.notSeen(gapFirewall, "Firewall rules and quota, which take calls for each cluster. doctor checks those too.")
 	if r.visible.ProjectsDenied {
 		r.notSeen(gapProjects, "Projects that the account has not joined, if it is a domain admin. The role denies listProjects.")
+	} else if r.visible.AccountType == cloudstack.DomainAdmin || r.visible.AccountType == "" {
+		r.notSeen(gapSubdomains, "Projects of subdomains: CloudStack does not name them to a domain admin. A root admin's keys, or a member's, show their clusters.")
 	}
 	if refused := r.visible.RefusedProjects; len(refused) > 0 {
 		r.notSeen(gapProjects, "The clusters of project %s, which CloudStack refused to list.", phrase.Some(refused))

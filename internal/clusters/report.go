@@ -96,6 +96,7 @@ const (
 	gapKubernetes gapKind = "kubernetes"
 	gapFirewall   gapKind = "firewall-and-quota"
 	gapProjects   gapKind = "projects"
+	gapSubdomains gapKind = "subdomain-projects"
 	gapPages      gapKind = "pages"
 	gapRelease    gapKind = "release"
 	gapOfferings  gapKind = "offerings"

@@ -79,7 +79,8 @@ type project struct{ ID, Name name }
 const projectsAtOnce = 4
 
 // addOtherProjects makes a call for each project that has shown no cluster yet. A domain
-// admin may list those of any project in the domain, but only by its id.
+// admin may list those of any project in the domain, but only by its id, and no release
+// tells them the ids of a subdomain's projects.
 func (c *Client) addOtherProjects(ctx context.Context, e *endpoint, v *Visible) error {
 	projects, err := list(ctx, c, e, request{command: listProjects, params: []param{listAll, {"details", "min"}}}, "project", decodeWhole[project])
 	if v.ProjectsDenied = KindOf(err) == Role; err != nil && !v.ProjectsDenied {

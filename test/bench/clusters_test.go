@@ -24,7 +24,7 @@ var (
 )
 
 // TestClusters runs the real binary on 2,000 clusters of 2 to 20 VMs. Half are in
-// 200 projects that the keys have not joined, and one in 20 is broken.
+// 200 projects of the keys' domain that they have not joined, and one in 20 is broken.
 func TestClusters(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it reads /proc")
@@ -37,7 +37,7 @@ func TestClusters(t *testing.T) {
 	for i := range clusters {
 		owner := sim.Owner{Domain: "customers/d" + strconv.Itoa(i/2%20), Account: "a" + strconv.Itoa(i/2%projects)}
 		if i%2 == 0 {
-			owner.Account, owner.Project = "", owner.Account
+			owner = sim.Owner{Project: owner.Account}
 		}
 		cluster, err := cloud.AddCluster(sim.ClusterSpec{Name: "c" + strconv.Itoa(i), Workers: 1 + i%19, Owner: owner})
 		must(t, err)

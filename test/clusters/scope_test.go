@@ -30,22 +30,23 @@ func (c cloud) addTenants() {
 func thrice(names ...string) []string { return slices.Sorted(slices.Values(slices.Repeat(names, 3))) }
 
 func TestEachTypeOfAccountSeesAllItMayOnceOnEveryRelease(t *testing.T) {
-	inDomain := []string{"own", "neighbour", "joined", "not-joined", "sub", "sub-project"}
+	inDomain := []string{"own", "neighbour", "joined", "not-joined", "sub"}
 	for _, version := range sim.Versions() {
 		for accountType, tc := range map[string]struct {
 			as   sim.AccountType
 			sees []string
+			gaps []string
 		}{
-			"user":         {sim.User, thrice("own", "joined")},
-			"domain-admin": {sim.DomainAdmin, thrice(inDomain...)},
-			"root-admin":   {sim.RootAdmin, thrice(append(inDomain, "far", "far-project")...)},
+			"user":         {sim.User, thrice("own", "joined"), nil},
+			"domain-admin": {sim.DomainAdmin, thrice(inDomain...), []string{"subdomain-projects"}},
+			"root-admin":   {sim.RootAdmin, thrice(append(inDomain, "sub-project", "far", "far-project")...), nil},
 		} {
 			config := sim.Config{Version: version, AccountType: tc.as, PageSize: 2, EnforcePOST: true, Throttle: 2}
 			simulate(t, string(version)+"/"+accountType, config, func(c cloud) {
 				c.addTenants()
 				r := c.read()
 				c.equal("clusters", r.names(), tc.sees)
-				c.equal("type, release and gaps", []any{r.AccountType, r.Release, len(r.gaps())}, []any{accountType, string(version) + ".0", 0})
+				c.equal("type, release and gaps", []any{r.AccountType, r.Release, r.gaps()}, []any{accountType, string(version) + ".0", tc.gaps})
 			})
 		}
 	}
@@ -63,12 +64,12 @@ func TestAProjectsServiceAccountSeesItsProjectOnEveryRelease(t *testing.T) {
 }
 
 func TestADomainAdminIsToldWhenTheRoleHidesProjects(t *testing.T) {
-	for denied, want := range map[string][]string{"listProjects": {"projects"}, "listAccounts": nil} {
+	for denied, want := range map[string][]string{"listProjects": {"projects"}, "listAccounts": {"subdomain-projects"}} {
 		simulate(t, denied, sim.Config{AccountType: sim.DomainAdmin, Deny: []string{denied}}, func(c cloud) {
 			c.addTenants()
 			r := c.read()
 			c.equal("gaps", r.gaps(), want)
-			c.equal("a project that was not joined is listed", slices.Contains(r.names(), "not-joined"), want == nil)
+			c.equal("a project that was not joined is listed", slices.Contains(r.names(), "not-joined"), denied != "listProjects")
 		})
 	}
 }

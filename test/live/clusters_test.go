@@ -31,10 +31,12 @@ type listedCluster struct {
 	Next              struct{ Action string }
 }
 
+type gap struct{ Kind, Text string }
+
 type clustersReport struct {
 	AccountType string
 	Clusters    []listedCluster
-	NotSeen     []struct{ Kind, Text string }
+	NotSeen     []gap
 	status      int
 	byID        map[string]listedCluster
 }
@@ -108,9 +110,9 @@ func TestClustersListsAllThatEachTypeOfAccountMaySee(t *testing.T) {
 		accountType string
 		sees        []string
 	}
-	inDomain := slices.Concat(ofAccount, ofProject, ofSubAccount, ofSubProject)
+	inDomain := slices.Concat(ofAccount, ofProject, ofSubAccount)
 	views := map[string]view{
-		"the root admin":       {cloud.Admin, "root-admin", slices.Concat(inDomain, ofStranger)},
+		"the root admin":       {cloud.Admin, "root-admin", slices.Concat(inDomain, ofSubProject, ofStranger)},
 		"the domain's admin":   {domainAdmin, "domain-admin", inDomain},
 		"the owner":            {user, "user", slices.Concat(ofAccount, ofProject)},
 		"the subdomain's user": {sub.Client, "user", slices.Concat(ofSubAccount, ofSubProject)},
@@ -141,6 +143,13 @@ func TestClustersListsAllThatEachTypeOfAccountMaySee(t *testing.T) {
 	if listed, err := api.List[api.Thing](life, domainAdmin, "listKubernetesClusters", api.Params{"listall": "true", "isrecursive": "true", "projectid": "-1"}); err != nil || len(listed) > 0 {
 		t.Errorf("a domain admin who asks for all projects gets %d clusters (error: %v), and the simulator gives none", len(listed), err)
 	}
+	// And the report owns up to a subdomain's projects only because no listing names them.
+	for _, params := range []api.Params{{"listall": "true", "isrecursive": "true"}, {"listall": "true", "domainid": sub.DomainID}} {
+		listed, err := api.List[api.Thing](life, domainAdmin, "listProjects", params)
+		if err != nil || slices.ContainsFunc(listed, func(p api.Thing) bool { return p.Name == sub.Name }) {
+			t.Errorf("a domain admin who lists projects with %v gets %v (error: %v), and the simulator gives none of a subdomain", params, listed, err)
+		}
+	}
 	// The client learns the limit on a page from this refusal.
 	setting, err := cloud.Setting(life, "default.page.size")
 	c.must(err)
@@ -168,7 +177,9 @@ func TestClustersTellsALiveJobFromALostOne(t *testing.T) {
 	wantHealth := func(when, toRoot, toOthers string, gaps int) {
 		t.Helper()
 		for keys, health := range map[api.Client]string{cloud.Admin: toRoot, domainAdmin: toOthers, c.tenant.Client: toOthers} {
-			if r := c.listClusters(keys); r.byID[c.id].Health != health || keys != cloud.Admin && len(r.NotSeen) != gaps {
+			r := c.listClusters(keys)
+			r.NotSeen = slices.DeleteFunc(r.NotSeen, func(g gap) bool { return g.Kind == "subdomain-projects" })
+			if r.byID[c.id].Health != health || keys != cloud.Admin && len(r.NotSeen) != gaps {
 				t.Errorf("%s, a %s gets %+v, and does not see %v", when, r.AccountType, r.byID[c.id], r.NotSeen)
 			}
 		}

@@ -149,11 +149,12 @@ func (c *Cloud) listAccounts(r *request) func(*document) {
 	})
 }
 
-// listProjects gives the newest first.
+// listProjects gives the newest first. A domain admin gets none of a subdomain.
 func (c *Cloud) listProjects(r *request) func(*document) {
 	id := r.id("id", c.knowsProject)
 	found := slices.DeleteFunc(c.allProjects(), func(o Owner) bool {
-		return !(o.Member || r.flag("listall") && c.administers(o)) || id != "" && id != c.idOfProject(o) || !r.matchesName(o.Project)
+		administered := c.cfg.AccountType == RootAdmin || c.cfg.AccountType == DomainAdmin && o.Domain == domainName
+		return !(o.Member || r.flag("listall") && administered) || id != "" && id != c.idOfProject(o) || !r.matchesName(o.Project)
 	})
 	slices.Reverse(found)
 	return list(c, r, "project", found, func(o Owner, d *document) {
