@@ -56,13 +56,18 @@ func TestOnlySingleWorkersAreSafeUnderAProjectsHiddenVolumeLimit(t *testing.T) {
 	c.create(server.ClusterSpec{Name: "shop"})
 	c.must(c.tenant.LimitProject(life, api.Volumes, 3))
 	s := c.start()
-	s.askForThreeAndGetOne()
+	s.must(s.SetDemand(life, 4))
+	// The refused job leaves Alert too, but no VM, so CKS's scanner ends it.
+	s.awaitStatus("Running after a refused job", func(status provider.Status) bool {
+		return status.Cluster.State == "Running" && slices.ContainsFunc(status.Outcomes, func(o provider.Outcome) bool { return o.Error != "" })
+	})
+	s.awaitWorkers(2, 2)
 	s.autoscaler.Stop()
 	s.provider.Kill()
 
 	c.must(c.tenant.LimitProject(life, api.Volumes, 4))
 	err := c.secretKeys().Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "size": "4"})
-	if state := c.listing().State; err == nil || state != "Alert" {
-		t.Errorf("a job for two workers, with room for one, leaves %s (error: %v)", state, err)
+	if listed, workers := c.listing(), len(c.workerVMs()); err == nil || listed.State != "Alert" || listed.Size != 2 || workers != 3 {
+		t.Errorf("a job for two workers, with room for one, leaves %s with size %d and %d workers (error: %v)", listed.State, listed.Size, workers, err)
 	}
 }

@@ -38,7 +38,7 @@ func TestCloudStacksSwitchAppliesTheDropInChangesItsLimitsAndDeletesIt(t *testin
 	s.must(s.SetPolicy(life, "minSize: 2"))
 	s.awaitWorkers(2, 1)
 	// A minimum raised in CKS grows the cluster with no pod waiting.
-	c.must(c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "autoscalingenabled": "true", "minsize": "3", "maxsize": "3"}))
+	c.must(c.tenant.Run(life, "scaleKubernetesCluster", api.Params{"id": c.id, "autoscalingenabled": "true", "minsize": "3", "maxsize": "4"}))
 	s.awaitWorkers(3, 1)
 	s.wantChange(5, 3)
 

@@ -89,7 +89,7 @@ func startSimulated(ctx context.Context, opts rig.Options) (c *cluster, err erro
 		"stop": onVM(c.Cluster.StopVM), "disk": onVM(c.Cluster.Break),
 		"kubelet": func(node string) error { return c.Kube.SetReady(ctx, node, false) },
 	}
-	return c, nil
+	return c, c.AddDashboard(ctx, c.Cluster.VMs()[0].NodeName)
 }
 
 func startReal(ctx context.Context, opts rig.Options) (c *cluster, err error) {

@@ -7,10 +7,7 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	applyv1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 	"github.com/cks-autoscaler/cks-autoscaler/test/live/api"
@@ -115,7 +112,7 @@ func (g *Guests) follow(ctx context.Context, k *kubelet, vm api.VM) error {
 		return err
 	}
 	if isControl(vm) && !g.hasDashboard {
-		if err := g.addDashboard(ctx, k.node); err != nil {
+		if err := g.rig.AddDashboard(ctx, k.node); err != nil {
 			return err
 		}
 		g.hasDashboard = true
@@ -132,17 +129,4 @@ func (g *Guests) stop(k *kubelet) {
 		g.rig.Kube.Silence(k.node)
 		g.opts.Log.Info("kubelet stopped", "node", k.node)
 	}
-}
-
-// addDashboard is there because CKS waits for it before it calls a cluster Running.
-func (g *Guests) addDashboard(ctx context.Context, node string) error {
-	const name = "kubernetes-dashboard"
-	core, options := g.rig.Client.CoreV1(), metav1.ApplyOptions{FieldManager: "guest"}
-	if _, err := core.Namespaces().Apply(ctx, applyv1.Namespace(name), options); err != nil {
-		return err
-	}
-	_, err := core.Pods(name).Apply(ctx, applyv1.Pod(name, name).WithSpec(applyv1.PodSpec().WithNodeName(node).
-		WithTolerations(applyv1.Toleration().WithOperator(corev1.TolerationOpExists)).
-		WithContainers(applyv1.Container().WithName(name).WithImage("never-pulled"))), options)
-	return err
 }
