@@ -35,8 +35,8 @@ run() { go test -count 1 -vet off -timeout 40m "$@"; }
 unraced=(./test/release ./test/promises ./test/monitoring ./test/bench ./internal/heal)
 # The detector makes bulk work ten times slower. These run whole without it, and with it
 # on fewer histories, and without the largest replies and the longest spans of virtual time.
-bulk=(./test/model ./test/provider ./provider/cloudstack)
-largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly)'
+bulk=(./test/model ./test/provider ./provider/cloudstack ./internal/history)
+largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly|ABusyClusterKeeps)'
 # These take longest and mostly wait, so they start first and the rest runs beside them.
 waiting=(./test/e2e ./test/install ./test/doctor)
 
