@@ -36,7 +36,8 @@ unraced=(./test/release ./test/promises ./test/monitoring ./test/bench ./interna
 # The detector makes bulk work ten times slower. These run whole without it, and with it
 # on fewer histories, and without the largest replies and the longest spans of virtual time.
 bulk=(./test/model ./test/provider ./provider/cloudstack ./internal/history)
-largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly|ABusyClusterKeeps)'
+largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly|ABusyClusterKeeps'
+largest+='|AWindowFindsIts|AStrayStaysWhile|NoWorkerIsDrainedForARelease|AVMThatAFailedJobLeft|WorkerHoursGoOn|RepairStopsWaiting)'
 # These take longest and mostly wait, so they start first and the rest runs beside them.
 waiting=(./test/e2e ./test/install ./test/doctor)
 
@@ -45,7 +46,7 @@ status=0
 run -p 1 "${unraced[@]}" "${bulk[@]}" &
 plain=$!
 # shellcheck disable=SC2086 # Import paths have no spaces.
-CGO_ENABLED=$cgo CKS_SEQUENCES=100 run -race=$race -p 4 -skip "$largest" $raced || status=$?
+CGO_ENABLED=$cgo CKS_SEQUENCES=20 run -race=$race -p 4 -skip "$largest" $raced || status=$?
 wait "$plain" || status=$?
 
 if [[ -s $CKS_LEFT_OUT ]]; then
