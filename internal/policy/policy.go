@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -140,7 +141,8 @@ func (r *reader) workers(n *yaml.Node, key string, least int) (count int) {
 	return count
 }
 
-var scheduleName = regexp.MustCompile(`^[\pL\pN][-\pL\pN_. ]{0,62}$`)
+// scheduleName leaves the length out, since a counted repeat of these classes compiles to megabytes.
+var scheduleName = regexp.MustCompile(`^[\pL\pN][-\pL\pN_. ]*$`)
 
 func (r *reader) schedules(list *yaml.Node) (all []Schedule) {
 	if list.Kind != yaml.SequenceNode || len(list.Content) > maxSchedules {
@@ -151,7 +153,7 @@ func (r *reader) schedules(list *yaml.Node) (all []Schedule) {
 		s := Schedule{zone: time.UTC}
 		r.fields(item, []field{
 			{"name", true, func(n *yaml.Node) {
-				if !scheduleName.MatchString(n.Value) {
+				if !scheduleName.MatchString(n.Value) || utf8.RuneCountInString(n.Value) > 63 {
 					r.fail(n, "name must be up to 63 letters, digits, spaces and the marks - _ ., not %.70q", n.Value)
 				} else if s.Name = n.Value; slices.ContainsFunc(all, func(other Schedule) bool { return other.Name == s.Name }) {
 					r.fail(n, "another schedule is named %s", s.Name)

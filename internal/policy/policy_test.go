@@ -21,6 +21,14 @@ func schedule(start, duration, zone string, workers int) string {
 	return fmt.Sprintf("  - name: s%d\n    start: %q\n    duration: %s\n    timeZone: %s\n    minSize: %[1]d\n", workers, start, duration, zone)
 }
 
+func TestANameHasUpTo63Letters(t *testing.T) {
+	for name, good := range map[string]bool{strings.Repeat("ü", 63): true, strings.Repeat("u", 64): false, "-a": false, "a/b": false} {
+		if _, err := Parse(`schedules: [{name: ` + name + `, start: "0 8 * * *", duration: 1h, minSize: 2}]`); (err == nil) != good {
+			t.Errorf("%s: the error is %v", name, err)
+		}
+	}
+}
+
 func TestEachFaultIsRefusedWithItsLine(t *testing.T) {
 	one := func(start, duration, zone string) string { return "schedules:\n" + schedule(start, duration, zone, 6) }
 	good := one("0 8 * * *", "10h", "UTC")
