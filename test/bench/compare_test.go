@@ -35,14 +35,7 @@ func TestGrowth(t *testing.T) {
 		loopPause.record(s.side, longest < 11*time.Second, "%s", span(longest))
 
 		// From the call on, the time is the simulator's and the scheduler's.
-		asked := s.autoscaler.Logged("Scale-up: setting group")
-		if s.side == ours {
-			asked = append(asked, s.accepted(t)[0])
-		}
-		if len(asked) == 0 {
-			t.Fatal("the autoscaler logged no scale-up")
-		}
-		total, floor := running.Sub(slices.MinFunc(asked, time.Time.Compare)), running.Sub(job.Submitted)
+		total, floor := running.Sub(s.asked(t)), running.Sub(job.Submitted)
 		share := 100 * (total - floor).Seconds() / floor.Seconds()
 		pendingShare.record(s.side, share < 1, "%s, %.2f%% over", span(total), share)
 		if s.side == inTree {
@@ -52,7 +45,8 @@ func TestGrowth(t *testing.T) {
 			return
 		}
 		call := job.Submitted.Sub(s.accepted(t)[0])
-		growthCall.judge(call <= callBudget, "%s", span(call))
+		// The quota, the clusters that share it, our cluster and the call itself must go in that order.
+		growthCall.judge(call < 5*roundTrip, "%s", span(call))
 		named := seen.nth(t, 2, nodeNamed).Sub(seen.nth(t, 3, nodeCreated))
 		providerIDSet.judge(named <= time.Second, "%s", span(named))
 	})
@@ -85,7 +79,7 @@ func TestRemoval(t *testing.T) {
 		if s.side == ours {
 			inFirstJob := s.accepted(t)[len(jobs[0].Removed)-1]
 			call := jobs[0].Submitted.Sub(inFirstJob) - defaults.RemovalWindow
-			removalCall.judge(call <= callBudget, "%s", span(call))
+			removalCall.judge(call <= 4*roundTrip, "%s", span(call))
 		}
 	})
 }

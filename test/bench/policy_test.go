@@ -8,20 +8,20 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
 )
 
-// TestHeadroom times a pod that needs a worker of its own, from its making.
+// TestHeadroom times a pod that needs a worker of its own: with a spare one from its
+// making, and without from the autoscaler's request.
 func TestHeadroom(t *testing.T) {
 	var withSpare time.Duration
 	without := map[side]time.Duration{}
 	compare(t, 1, func(t *testing.T, s *stage) {
 		seen := watch(t, s.Client)
-		demand := func(pods int) time.Duration {
-			made := time.Now()
+		demand := func(pods int) (running time.Time) {
 			must(t, s.Deploy(t.Context(), "whole", pods, 100))
-			return seen.nth(t, pods, podRunning).Sub(made)
+			return seen.nth(t, pods, podRunning)
 		}
 		demand(1)
 		s.start(t, 1, 5)
-		without[s.side] = demand(2)
+		without[s.side] = demand(2).Sub(s.asked(t))
 		if s.side == inTree {
 			spareWait.inTree = span(without[inTree])
 			return
@@ -32,7 +32,8 @@ func TestHeadroom(t *testing.T) {
 			nodes, err := s.SpareNodes(t.Context())
 			return err == nil && len(nodes) == 1
 		})
-		withSpare = demand(3)
+		made := time.Now()
+		withSpare = demand(3).Sub(made)
 	})
 	if withSpare > 0 {
 		times := float64(cmp.Or(without[inTree], without[ours])) / float64(withSpare)
@@ -47,13 +48,15 @@ func TestWindow(t *testing.T) {
 	compare(t, before, func(t *testing.T, s *stage) {
 		seen := watch(t, s.Client)
 		s.start(t, before, before+more, "--enforce-node-group-min-size=true")
-		start := time.Now()
+		var start time.Time
 		if s.side == ours {
 			// The provider must not be hurried by a window that is too near.
-			start = start.Add(9 * time.Minute).Truncate(time.Minute)
+			start = time.Now().Add(9 * time.Minute).Truncate(time.Minute)
 			must(t, s.SetPolicy(t.Context(), rig.Window(start, time.Hour, before+more)))
 		} else {
 			must(t, s.SetDemand(t.Context(), before+more))
+			seen.nth(t, controlNodes+before+1, nodeReady)
+			start = s.asked(t)
 		}
 		first := seen.nth(t, controlNodes+before+1, nodeReady).Sub(start)
 		last := seen.nth(t, controlNodes+before+more, nodeReady).Sub(start)

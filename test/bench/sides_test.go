@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -112,4 +113,17 @@ func (s *stage) accepted(t *testing.T) []time.Time {
 	return times
 }
 
-const callBudget = 4 * roundTrip
+// asked returns when the autoscaler first asked for a worker. Growth is timed from
+// here, since on a new cluster the in-tree side takes the control node for its
+// template at first, and asks for nothing.
+func (s *stage) asked(t *testing.T) time.Time {
+	t.Helper()
+	times := s.autoscaler.Logged("Scale-up: setting group")
+	if s.side == ours {
+		times = append(times, s.accepted(t)[0])
+	}
+	if len(times) == 0 {
+		t.Fatal("the autoscaler logged no scale-up")
+	}
+	return slices.MinFunc(times, time.Time.Compare)
+}
