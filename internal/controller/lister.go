@@ -85,7 +85,7 @@ func (l *lister) list(ctx context.Context, jobEnded bool) error {
 			o.StateSince = sentAt
 		}
 		if o.PromptedAt.Equal(before.PromptedAt) {
-			o.PromptedAt = time.Time{}
+			o.PromptedAt, o.JoinedElsewhere = time.Time{}, 0
 		}
 		o.Seen = o.Seen.After(o.Inventory, cluster, sentAt, interval)
 		o.Inventory, o.ListedAt, o.ListErr = inventory.New(cluster, o.Nodes), sentAt, nil

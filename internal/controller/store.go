@@ -165,7 +165,7 @@ func (st *store) fetch(ctx context.Context) error {
 			o.ParseErr = err
 			return
 		}
-		o.Journal = stored
+		o.Adopt(stored, st.seen.cfg, time.Now().UTC())
 	})
 	return nil
 }

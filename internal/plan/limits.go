@@ -85,7 +85,10 @@ func Staying(s *State) int {
 }
 
 // Target is the size that cluster-autoscaler is told the group is heading for.
-func Target(s *State) int { return Staying(s) + len(s.Journal.Placeholders) }
+func Target(s *State) int { return Staying(s) + Unlisted(s) + len(s.Journal.Placeholders) }
+
+// Unlisted counts the new workers that only another provider has seen.
+func Unlisted(s *State) int { return max(s.JoinedElsewhere-s.Inventory.Joined, 0) }
 
 // maxWorkerVMs is the most worker VMs that the limits and CKS's own cap allow.
 func maxWorkerVMs(s *State) int {

@@ -8,6 +8,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
@@ -42,7 +43,10 @@ type Observed struct {
 	StateSince time.Time
 	// PromptedAt is when a Node, or a new fault, last suggested that the listing is out of date.
 	PromptedAt time.Time
-	Release    diagnose.Release
+	// JoinedElsewhere is how many workers have joined if another provider is right.
+	// It is zero once the listing is newer than that one's journal.
+	JoinedElsewhere int
+	Release         diagnose.Release
 	// Firewall and BackedUp are as last read, which is before every job.
 	Firewall diagnose.Firewall
 	BackedUp []string
@@ -100,6 +104,22 @@ func (o *Observed) Missing() error {
 		return waitingFor("the policy", o.PolicyAwaited)
 	}
 	return nil
+}
+
+// Adopt takes the journal that is stored. Another provider may have dropped
+// placeholders from it for workers that our listing lacks. Those count towards
+// the target until we have listed, or cluster-autoscaler would order them again.
+func (o *Observed) Adopt(stored journal.Journal, cfg Config, now time.Time) {
+	before := NewState(*o, cfg, now)
+	o.Journal = stored
+	kept := map[string]bool{}
+	for _, p := range NewState(*o, cfg, now).Journal.Placeholders {
+		kept[p.ID] = true
+	}
+	dropped := slices.DeleteFunc(before.Journal.Live(), func(p *journal.Placeholder) bool { return kept[p.ID] })
+	if len(dropped) > 0 && o.Missing() == nil {
+		o.JoinedElsewhere, o.PromptedAt = max(o.JoinedElsewhere, o.Inventory.Joined)+len(dropped), now
+	}
 }
 
 // Prompted says that a Node has changed in a way that the listing may not show.

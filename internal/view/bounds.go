@@ -13,7 +13,7 @@ func pinnedGroup(s *plan.State, shut diagnose.Gates) Group {
 	g := Group{ID: s.Inventory.Cluster.ID, Min: plan.LimitsOf(s).Min, Max: plan.MaxTarget(s), Target: plan.Target(s)}
 	// cluster-autoscaler drains while the target is above the minimum, but a
 	// placeholder cannot stand in for a worker that must remain.
-	staying, live := plan.Staying(s), len(s.Journal.Live())
+	staying, live := plan.Staying(s), len(s.Journal.Live())+plan.Unlisted(s)
 	g.Min = max(g.Min, min(max(g.Min, recordedFloor(s)), staying)+live)
 	// It deletes failed placeholders in mid-loop, and would order them again to
 	// meet a minimum that counted them.

@@ -53,6 +53,40 @@ func TestTwoProvidersSendOneJob(t *testing.T) {
 	})
 }
 
+func TestTheTargetHoldsWhileAnotherProviderSeesTheWorkersFirst(t *testing.T) {
+	play(t, world.Options{Cloud: sim.Config{Timing: sim.Fast()}}, func(s *scene) {
+		both := []*world.Process{s.p, s.Start()}
+		s.must(s.p.Grow(2))
+		s.Within(time.Minute, "the job", func() bool { return len(s.Jobs()) == 1 })
+		// One of them learns of the new VMs only when this listing has timed out.
+		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listKubernetesClusters", Kind: sim.HungRequest, Times: 1})
+		for range 3000 {
+			s.Pass(100 * time.Millisecond)
+			for _, p := range both {
+				// With a lower target, cluster-autoscaler would order a worker again.
+				if g, _ := p.Group(); g.Target != 3 {
+					s.t.Fatalf("with %d Nodes the group is %+v", len(s.WorkerNodes()), g)
+				}
+			}
+		}
+		s.wantJobs("+2")
+	})
+}
+
+func TestAnOrderThatAnotherProviderTakesBackLeavesTheTarget(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.must(s.Kube.SetReady(s.t.Context(), s.node(0), false))
+		other := s.Start()
+		s.must(s.p.Grow(1))
+		s.Pass(time.Second)
+		s.must(s.p.Retract(1))
+		s.Within(10*time.Second, "the other's target", func() bool {
+			g, _ := other.Group()
+			return g.Target == 2
+		})
+	})
+}
+
 func TestAListingIsVoidOnceAnotherProviderHasRunAJob(t *testing.T) {
 	timing := sim.Fast()
 	timing.Scanner = 0
