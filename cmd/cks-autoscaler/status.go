@@ -64,7 +64,7 @@ func readStatus(ctx context.Context, config *rest.Config, namespace string) (pro
 	defer cancel()
 	s, err := nodes.ReadStatus(ctx, config, namespace)
 	if apierrors.IsNotFound(err) {
-		return s, fmt.Errorf("no provider has reported in namespace %s; pass --namespace, or run `cks-autoscaler doctor`", namespace)
+		return s, fmt.Errorf("no provider has reported in namespace %s; give a new one some seconds, pass --namespace, or run `cks-autoscaler doctor`", namespace)
 	}
 	return s, err
 }

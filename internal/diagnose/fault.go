@@ -113,8 +113,8 @@ func (f Fault) Reason() string {
 	case UncordonNode:
 		return fmt.Sprintf("%s; run `kubectl uncordon %s`", f.Summary, f.Node)
 	case RebootVM:
-		return fmt.Sprintf("%s. Reboot its VM (`cmk reboot virtualmachine id=%s`), or, once sure that its pods are dead, free it for removal: "+
-			"`kubectl delete pods -A --field-selector spec.nodeName=%s --force`", f.Summary, f.VM, f.Node)
+		return fmt.Sprintf("%s. Run `cks-autoscaler repair`. By hand, reboot its VM (`cmk reboot virtualmachine id=%s`), "+
+			"or, once sure that its pods are dead, free it for removal: `kubectl delete pods -A --field-selector spec.nodeName=%s --force`", f.Summary, f.VM, f.Node)
 	}
 	return f.Summary
 }

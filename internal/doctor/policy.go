@@ -42,7 +42,7 @@ func checkPolicy(f *facts) ([]finding, error) {
 	if s.Policy.Text == "" {
 		return append(findings, okf("None is in force.")), nil
 	}
-	return append(findings, okf("In force: %s.%s", policySummary(s.Policy.Text), nextChange(s.Policy))), nil
+	return append(findings, okf("In force: %s.%s", policySummary(s.Policy.Text), nextChange(s))), nil
 }
 
 // storedPolicy is nil if there is none, or if it cannot be read: the status
@@ -95,10 +95,13 @@ func policySummary(text string) string {
 	return some(parts)
 }
 
-func nextChange(p provider.PolicyStatus) string {
-	if len(p.Changes) == 0 {
+func nextChange(s provider.Status) string {
+	if len(s.Policy.Changes) == 0 {
 		return ""
 	}
-	next := p.Changes[0]
+	next := s.Policy.Changes[0]
+	if status.BegunEarly(s) {
+		return fmt.Sprintf(" Schedule %s opens in %s, and its minimum of %d applies already.", next.Schedule, terminal.Age(time.Until(next.At)), next.Min)
+	}
 	return fmt.Sprintf(" In %s the minimum becomes %d.", terminal.Age(time.Until(next.At)), next.Min)
 }

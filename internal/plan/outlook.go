@@ -10,6 +10,7 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
@@ -40,6 +41,9 @@ type RepairStep struct {
 	NotBefore time.Time `json:"notBefore,omitzero"`
 }
 
+// NotShown is what is left where only the person's yes is missing.
+const NotShown = "the steps that you were shown do not cover this; run repair again"
+
 // OutlookOf is empty for a sound cluster, and while one of our scale jobs runs.
 func OutlookOf(s *State) Outlook {
 	if s.Journal.Job() != nil || Sound(s) {
@@ -66,6 +70,12 @@ func OutlookOf(s *State) Outlook {
 	}
 	if !planned.End.Sound() || len(planned.Moves) == 0 {
 		o.explain(s, means, planned.End)
+	}
+	if s.Attendance.Agreed != nil {
+		unasked := *s
+		if unasked.Attendance.Agreed = nil; heal.Better(search(&unasked, means, false).End, planned.End) {
+			o.Left = append(o.Left, NotShown)
+		}
 	}
 	if len(o.Faults) > 0 && len(o.Steps) == 0 && o.Held == "" && len(o.Left) == 0 {
 		o.Left = []string{"no safe move is known; the runbooks in docs/troubleshooting.md say what can be done by hand"}
@@ -170,7 +180,11 @@ func faultsOf(s *State) (faults []string) {
 		heal.Unstarted: "found no host", heal.Stray: "has no Node",
 	}
 	for _, w := range inv.Workers {
-		if word := words[workerModel(s, w).Condition]; word != "" && len(faults) < mostFaults {
+		condition := workerModel(s, w).Condition
+		if condition == heal.Joining && judgedDead(s.Journal.Run, w.VM.ID) {
+			condition = heal.Dead
+		}
+		if word := words[condition]; word != "" && len(faults) < mostFaults {
 			faults = append(faults, "VM "+w.VM.Name+" "+word)
 		}
 	}
@@ -178,6 +192,11 @@ func faultsOf(s *State) (faults []string) {
 		faults = append(faults, "VM "+o.Name+" is outside the cluster, and is yet to be destroyed")
 	}
 	return faults
+}
+
+// judgedDead says that a run is mending the VM as dead, though a reboot may make it look as if it were starting.
+func judgedDead(run *journal.Run, vm string) bool {
+	return run != nil && run.Subject == vm && slices.Contains([]heal.Kind{heal.Reboot, heal.Replace, heal.AddBeside}, heal.Kind(run.Kind))
 }
 
 // ResizeWarning is what starting a cluster disturbs.

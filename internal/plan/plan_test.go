@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
@@ -190,5 +191,16 @@ func TestTheFullestJournalFitsAConfigMap(t *testing.T) {
 	s.Journal.Run = &journal.Run{Before: slices.Repeat([]string{runID}, 10_000)}
 	if data, err := journal.Encode(s.Journal); err != nil || len(data) > 1<<20 {
 		t.Errorf("%d bytes (error: %v)", len(data), err)
+	}
+}
+
+// A provider that follows `repair` may have seen the reboot end later, and still be waiting for the boot.
+func TestTheCauseOfAReplacementIsNeverThatTheWorkerIsStarting(t *testing.T) {
+	s := stateOf(2)
+	s.Nodes[0].Ready = false
+	s.Inventory, s.Seen.Booted = inventory.New(s.Inventory.Cluster, s.Nodes), map[string]time.Time{"a-node-1": now}
+	s.Journal.Run = &journal.Run{Kind: kindOf(heal.Replace), Subject: "a-node-1"}
+	if e, _ := Account(s, s.Journal.Run); e.Cause.Fault != "VM a-node-1 runs, and its Node is NotReady" {
+		t.Errorf("the cause is %q", e.Cause.Fault)
 	}
 }

@@ -113,7 +113,7 @@ func (r *run) mend(ctx context.Context) (Report, error) {
 	}()
 	err = r.work(ctx)
 	if report = reportOf(r.View(), r.began); !report.Sound && len(report.Left) == 0 && report.Held == "" {
-		report.Left = []string{"the steps that you were shown do not cover this; run repair again"}
+		report.Left = []string{plan.NotShown}
 	}
 	return report, err
 }
@@ -182,7 +182,7 @@ func (r *run) work(ctx context.Context) error {
 				return err
 			}
 		case move.Kind.Waits():
-			busyAt, told = time.Now(), r.tellOnce(told, "about to "+plan.Describe(v.State, move))
+			busyAt, told = time.Now(), r.tellOnce(told, "about to "+plan.Describe(v.State, move)+", which can take some minutes")
 		case outlook.Passes && time.Since(busyAt) < longestHold:
 			told = r.tellOnce(told, "waiting: "+outlook.Held)
 		case due:

@@ -46,6 +46,12 @@ func Headroom(p provider.PolicyStatus) string {
 	return fmt.Sprintf("%d of %s free", p.HeadroomReady, phrase.Count(p.Headroom, "spare worker"))
 }
 
+// BegunEarly says that the next change is a window whose minimum is in force ahead of it.
+func BegunEarly(s provider.Status) bool {
+	changes := s.Policy.Changes
+	return len(changes) > 0 && changes[0].Schedule != "" && changes[0].Schedule == s.Limits.Schedule && changes[0].Min == s.Limits.Min
+}
+
 // limits writes the limits, and so many of their next changes.
 func (p *page) limits(s provider.Status, changes int) {
 	policy := s.Policy
@@ -62,13 +68,15 @@ func (p *page) limits(s provider.Status, changes int) {
 		p.field("", terminal.Red, "%s", policy.HeadroomError)
 	}
 	label := "Next"
-	for _, c := range policy.Changes[:min(len(policy.Changes), changes)] {
+	for i, c := range policy.Changes[:min(len(policy.Changes), changes)] {
 		text := fmt.Sprintf("%s, in %s: minimum %d", p.clock(c.At), terminal.Age(c.At.Sub(p.now)), c.Min)
 		if c.Schedule != "" {
 			text += " for " + c.Schedule
 		}
 		if c.GrowsAt.After(p.now) {
 			text += ", growing " + terminal.Age(c.At.Sub(c.GrowsAt)) + " before"
+		} else if i == 0 && BegunEarly(s) {
+			text += ", which applies already so that the workers are Ready by then"
 		}
 		p.field(label, terminal.Plain, "%s", text)
 		label = ""

@@ -155,3 +155,16 @@ func TestWatchRedrawsATerminalWithinItsHeight(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowThatIsBeingGrownForSaysSo(t *testing.T) {
+	for limits, early := range map[string]bool{`{"min": 3, "schedule": "rush"}`: true, `{"min": 1}`: false} {
+		s := account(t, "growing")
+		text := `{"limits": ` + limits + `, "policy": {"changes": [{"at": "2000-01-01T00:03:00Z", "min": 3, "schedule": "rush"}]}}`
+		if err := json.Unmarshal([]byte(text), &s); err != nil {
+			t.Fatal(err)
+		}
+		if shown := show(t, s, false); strings.Contains(shown, "already") != early {
+			t.Errorf("with limits %s:\n%s", limits, shown)
+		}
+	}
+}

@@ -22,7 +22,7 @@ import (
 const guide = `
 Real:       cks-autoscaler and its chart; etcd, API server, scheduler, controller manager
 CloudStack: %s
-Simulated:  the VMs and their kubelets
+Simulated:  the VMs and their kubelets, so kubectl counts no container as READY
 
 It runs until Ctrl-C. Idle workers go after seconds, not minutes. In another terminal:
 
@@ -31,7 +31,7 @@ It runs until Ctrl-C. Idle workers go after seconds, not minutes. In another ter
   cks-autoscaler status --watch
   echo 'headroom: 1' | cks-autoscaler policy -f -
   kubectl annotate node NAME break=stop     # or kubelet, which a reboot mends, or disk
-  cks-autoscaler clusters --cloud-config %s
+  cks-autoscaler clusters --cloud-config %s     # sees only break=stop
   cks-autoscaler doctor
   cks-autoscaler repair
   cks-autoscaler history
@@ -90,6 +90,7 @@ func run(ctx context.Context, live bool) (err error) {
 			fmt.Println(err)
 		}
 	}
+	fmt.Println("Removing the cluster...")
 	pod.stop()
 	return nil
 }

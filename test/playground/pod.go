@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
 )
 
@@ -46,7 +47,9 @@ func (r *podRunner) sync(ctx context.Context) error {
 	pod := &pods[0]
 	r.running = pod.UID
 	account := rig.Account{Name: pod.Spec.ServiceAccountName}
-	if r.provider, err = r.StartProvider(ctx, rig.ProviderOptions{Args: argsOf(pod, "provider"), Account: account}); err != nil {
+	// The chart leaves the default unsaid, and the rig's own is off.
+	args := slices.Insert(argsOf(pod, "provider"), 1, "--heal="+provider.DefaultConfig().Heal)
+	if r.provider, err = r.StartProvider(ctx, rig.ProviderOptions{Args: args, Account: account}); err != nil {
 		return err
 	}
 	if r.autoscaler, err = r.StartAutoscaler(ctx, r.provider, rig.AutoscalerOptions{Args: argsOf(pod, "cluster-autoscaler"), Account: account}); err != nil {

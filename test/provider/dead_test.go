@@ -102,7 +102,7 @@ func TestADeadOnlyWorkerStays(t *testing.T) {
 		s.kill(s.node(0))
 		s.wantGroup(1, 1, 1)
 		s.wantError(s.p.Remove(s.node(0)), provider.ErrRefused, "must keep 1 worker")
-		s.wantGate("ready-count", "Reboot its VM")
+		s.wantGate("ready-count", "Run `cks-autoscaler repair`. By hand, reboot its VM")
 	})
 }
 

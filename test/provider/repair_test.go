@@ -97,6 +97,30 @@ func TestRepairTouchesNoFaultThatCameAfterTheYes(t *testing.T) {
 	})
 }
 
+func TestRepairSaysToRunItAgainIfAWorkerDiedWhileItWaited(t *testing.T) {
+	play(t, healing("own", 2, sim.Config{}), func(s *scene) {
+		s.must(s.p.Grow(1))
+		s.Within(time.Hour, "the job", func() bool { return len(s.p.Status().Outcomes) == 1 })
+		s.Kube.SetPods(s.node(2), provider.Pod{Name: "web"})
+		// So young a Node may still be starting, and the only step is to wait for it.
+		s.must(s.Cluster.Break(s.vm(2).ID))
+		if left := s.repair().Left; len(left) != 1 || !strings.Contains(left[0], "run repair again") {
+			t.Errorf("what is left is %q", left)
+		}
+		s.wantRepaired(2)
+		s.Pass(time.Minute)
+		repairs := s.Kube.History().Entries[1:]
+		for _, e := range repairs {
+			if !strings.Contains(e.Cause.Fault, "its Node is NotReady") {
+				t.Errorf("the cause to %s is %q", e.What, e.Cause.Fault)
+			}
+		}
+		if len(repairs) != 2 {
+			t.Errorf("want a reboot and a removal in %+v", repairs)
+		}
+	})
+}
+
 func TestRepairKeepsTheProviderStillAndLetsGoEvenIfKilled(t *testing.T) {
 	play(t, workers(2), func(s *scene) {
 		s.must(s.Cluster.StopVM(s.vm(0).ID))
