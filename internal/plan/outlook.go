@@ -181,7 +181,7 @@ func faultsOf(s *State) (faults []string) {
 	}
 	for _, w := range inv.Workers {
 		condition := workerModel(s, w).Condition
-		if condition == heal.Joining && judgedDead(s.Journal.Run, w.VM.ID) {
+		if condition != heal.Ready && judgedDead(s.Journal.Run, w.VM.ID) {
 			condition = heal.Dead
 		}
 		if word := words[condition]; word != "" && len(faults) < mostFaults {
@@ -194,7 +194,7 @@ func faultsOf(s *State) (faults []string) {
 	return faults
 }
 
-// judgedDead says that a run is mending the VM as dead, though a reboot may make it look as if it were starting.
+// judgedDead says that a run is mending the VM as dead, though a reboot may make it look stopped, or starting.
 func judgedDead(run *journal.Run, vm string) bool {
 	return run != nil && run.Subject == vm && slices.Contains([]heal.Kind{heal.Reboot, heal.Replace, heal.AddBeside}, heal.Kind(run.Kind))
 }

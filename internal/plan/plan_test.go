@@ -194,13 +194,16 @@ func TestTheFullestJournalFitsAConfigMap(t *testing.T) {
 	}
 }
 
-// A provider that follows `repair` may have seen the reboot end later, and still be waiting for the boot.
-func TestTheCauseOfAReplacementIsNeverThatTheWorkerIsStarting(t *testing.T) {
-	s := stateOf(2)
-	s.Nodes[0].Ready = false
-	s.Inventory, s.Seen.Booted = inventory.New(s.Inventory.Cluster, s.Nodes), map[string]time.Time{"a-node-1": now}
-	s.Journal.Run = &journal.Run{Kind: kindOf(heal.Replace), Subject: "a-node-1"}
-	if e, _ := Account(s, s.Journal.Run); e.Cause.Fault != "VM a-node-1 runs, and its Node is NotReady" {
-		t.Errorf("the cause is %q", e.Cause.Fault)
+// A provider that follows `repair` may first see the move in the middle of a reboot, or just after one.
+func TestTheCauseOfMendingADeadWorkerIsNotWhatTheRebootDid(t *testing.T) {
+	for move, vmState := range map[heal.Kind]string{heal.Reboot: "Stopping", heal.Replace: "Running"} {
+		s := stateOf(2)
+		c := s.Inventory.Cluster
+		s.Nodes[0].Ready, c.VMs[0].State = false, vmState
+		s.Inventory, s.Seen.Booted = inventory.New(c, s.Nodes), map[string]time.Time{"a-node-1": now}
+		s.Journal.Run = &journal.Run{Kind: kindOf(move), Subject: "a-node-1"}
+		if e, _ := Account(s, s.Journal.Run); e.Cause.Fault != "VM a-node-1 runs, and its Node is NotReady" {
+			t.Errorf("the cause of %s is %q", move, e.Cause.Fault)
+		}
 	}
 }
