@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/view"
 )
@@ -75,7 +77,7 @@ func New(cfg plan.Config, ports Ports) *Controller {
 	c.executor.writer.evicter, _ = ports.Writers.Pods.(PodEvicter)
 	if examiner != nil {
 		examiner.seen, c.executor.reader.examiner = seen, examiner
-		c.standIns = &standIns{nodes: ports.Writers.StandIns, kube: examiner.kube, seen: seen, store: store, log: log, tried: attempts{}}
+		c.standIns = &standIns{nodes: ports.Writers.StandIns, kube: examiner.kube, seen: seen, store: store, log: log, tried: attempts{}, turn: semaphore.NewWeighted(1)}
 		c.executor.writer.actor, c.executor.writer.standIns = ports.Writers.Actor, c.standIns
 	}
 	if source, readable := ports.Kube.(PolicyReader); readable && ports.Writers.Policy != nil {

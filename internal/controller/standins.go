@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
@@ -23,8 +24,9 @@ type standIns struct {
 
 	tried    attempts
 	rightsAt time.Time
-	// mu keeps a deletion from overtaking the step that makes a removal's stand-ins.
-	mu sync.Mutex
+	// turn keeps a deletion from overtaking the step that makes a removal's stand-ins.
+	// It is held across calls, so a wait for it must end with its context.
+	turn *semaphore.Weighted
 }
 
 func (in *standIns) readRights(ctx context.Context, v *view.View) {
@@ -80,8 +82,10 @@ func unwanted(wanted []plan.StandIn, node inventory.Node) bool {
 
 // delete reads the journal first, since another process may have just made the Node.
 func (in *standIns) delete(ctx context.Context, node inventory.Node) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+	if err := in.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer in.turn.Release(1)
 	if err := in.store.refresh(ctx); err != nil {
 		return err
 	}
@@ -92,8 +96,10 @@ func (in *standIns) delete(ctx context.Context, node inventory.Node) error {
 }
 
 func (in *standIns) make(ctx context.Context, names []string) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+	if err := in.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer in.turn.Release(1)
 	for _, name := range names {
 		if err := in.nodes.MakeStandIn(ctx, name, false); err != nil {
 			return err
