@@ -49,6 +49,7 @@ linters:
             - github.com/cks-autoscaler/cks-autoscaler/internal/names
             - github.com/google/uuid
             - golang.org/x/sync/errgroup
+            - golang.org/x/sync/semaphore
             - github.com/cks-autoscaler/cks-autoscaler/internal/heal
             - github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack
             - github.com/cks-autoscaler/cks-autoscaler/internal/view
