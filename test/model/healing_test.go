@@ -192,6 +192,10 @@ func (h *history) stillHealing() string {
 	if h.unsound() == "" && len(h.Cluster.Outside()) > 0 && len(h.providers[0].Status().Healing.Faults) == 0 {
 		return "a VM is left outside the cluster"
 	}
+	// A gate that is shut for another cause does not show that the fault was seen.
+	if listed := h.providers[0].Status().Cluster.State; listed != string(h.Cluster.Status().State) {
+		return "the provider takes the cluster for " + listed
+	}
 	if h.unsound() != "" && !h.reports() {
 		return h.unsound() + ", and nothing says so"
 	}

@@ -56,6 +56,8 @@ func (h *history) changeRules() {
 		return
 	}
 	_, err := h.Cluster.AddRule(rule)
+	// One of the owner's other rules can be in the way of the narrowed one.
+	h.narrowed = h.narrowed && len(h.sshRules()) == 1
 	h.Log.Notef("the owner makes the rule %+v: %v", rule, err)
 }
 
