@@ -27,6 +27,10 @@ const (
 
 func kindOf(move heal.Kind) journal.Kind { return journal.Kind(move) }
 
+func mendsDead(move heal.Kind) bool {
+	return move == heal.Reboot || move == heal.Replace || move == heal.AddBeside
+}
+
 // Attendance is a run of `cks-autoscaler repair`.
 type Attendance struct {
 	// ID names it as the lease's holder.
@@ -123,7 +127,7 @@ func ruledOut(s *State, move heal.Move) bool {
 	if spent(s, move) || !agreed(s, move) {
 		return true
 	}
-	if move.Kind != heal.Reboot && move.Kind != heal.Replace && move.Kind != heal.AddBeside {
+	if !mendsDead(move.Kind) {
 		return false
 	}
 	// If CloudStack refused the reboot, the host may be down and a removal would wedge the cluster.

@@ -196,7 +196,7 @@ func faultsOf(s *State) (faults []string) {
 
 // judgedDead says that a run is mending the VM as dead, though a reboot may make it look stopped, or starting.
 func judgedDead(run *journal.Run, vm string) bool {
-	return run != nil && run.Subject == vm && slices.Contains([]heal.Kind{heal.Reboot, heal.Replace, heal.AddBeside}, heal.Kind(run.Kind))
+	return run != nil && run.Subject == vm && mendsDead(heal.Kind(run.Kind))
 }
 
 // ResizeWarning is what starting a cluster disturbs.

@@ -110,14 +110,17 @@ func (o *Observed) Missing() error {
 // placeholders from it for workers that our listing lacks. Those count towards
 // the target until we have listed, or cluster-autoscaler would order them again.
 func (o *Observed) Adopt(stored journal.Journal, cfg Config, now time.Time) {
-	before := NewState(*o, cfg, now)
+	awaited := NewState(*o, cfg, now).Journal.Live()
 	o.Journal = stored
+	if len(awaited) == 0 || o.Missing() != nil {
+		return
+	}
 	kept := map[string]bool{}
 	for _, p := range NewState(*o, cfg, now).Journal.Placeholders {
 		kept[p.ID] = true
 	}
-	dropped := slices.DeleteFunc(before.Journal.Live(), func(p *journal.Placeholder) bool { return kept[p.ID] })
-	if len(dropped) > 0 && o.Missing() == nil {
+	dropped := slices.DeleteFunc(awaited, func(p *journal.Placeholder) bool { return kept[p.ID] })
+	if len(dropped) > 0 {
 		o.JoinedElsewhere, o.PromptedAt = max(o.JoinedElsewhere, o.Inventory.Joined)+len(dropped), now
 	}
 }
