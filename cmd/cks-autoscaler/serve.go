@@ -41,7 +41,7 @@ func newServeCommand() *cobra.Command {
 
 // serve joins the parts and runs them until ctx ends or a listener fails.
 func serve(ctx context.Context, flags serveFlags, log *slog.Logger) error {
-	klog.SetSlogLogger(log)
+	klog.SetSlogLogger(telemetry.WithoutCancellations(log))
 	metrics := telemetry.NewMetrics(currentVersion())
 
 	settings, err := flags.source.Load()

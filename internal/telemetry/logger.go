@@ -2,6 +2,8 @@
 package telemetry
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -41,4 +43,27 @@ func spellDurations(_ []string, attr slog.Attr) slog.Attr {
 		return slog.String(attr.Key, attr.Value.Duration().String())
 	}
 	return attr
+}
+
+// WithoutCancellations drops the records whose error is a cancelled context.
+// client-go logs one as an error if a shutdown cuts a reply short.
+func WithoutCancellations(log *slog.Logger) *slog.Logger { return slog.New(uncancelled{log.Handler()}) }
+
+type uncancelled struct{ slog.Handler }
+
+func (h uncancelled) Handle(ctx context.Context, r slog.Record) error {
+	for attr := range r.Attrs {
+		if err, _ := attr.Value.Any().(error); errors.Is(err, context.Canceled) {
+			return nil
+		}
+	}
+	return h.Handler.Handle(ctx, r)
+}
+
+func (h uncancelled) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return uncancelled{h.Handler.WithAttrs(attrs)}
+}
+
+func (h uncancelled) WithGroup(name string) slog.Handler {
+	return uncancelled{h.Handler.WithGroup(name)}
 }

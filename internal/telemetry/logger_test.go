@@ -1,10 +1,14 @@
 package telemetry_test
 
 import (
+	"context"
 	"io"
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
+
+	"k8s.io/klog/v2"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/telemetry"
 )
@@ -65,5 +69,17 @@ func TestAnUnknownLevelOrFormatIsRefusedWithTheChoices(t *testing.T) {
 		if _, err := telemetry.NewLogger(io.Discard, c.level, c.format); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want an error with %s", err, c.want)
 		}
+	}
+}
+
+func TestOnlyACancellationIsDroppedFromClientGosErrors(t *testing.T) {
+	var out strings.Builder
+	klog.SetSlogLogger(telemetry.WithoutCancellations(slog.New(slog.NewTextHandler(&out, nil))))
+	defer klog.ClearLogger()
+	log := klog.Background().WithValues("verb", "get")
+	log.Error(context.Canceled, "cut short")
+	log.Error(context.DeadlineExceeded, "too slow")
+	if got := out.String(); strings.Contains(got, "cut short") || !strings.Contains(got, "too slow") {
+		t.Errorf("the log is %q", got)
 	}
 }
