@@ -173,6 +173,14 @@ func TestTheEndOfOverlappingWindowsIsFound(t *testing.T) {
 	}
 }
 
+func TestAScheduleThatRaisesNothingHidesNoChange(t *testing.T) {
+	p := parsed(t, "schedules:\n"+schedule("* * * * *", "1m", "UTC", 2)+schedule("0 0 1 6 *", "1h", "UTC", 4))
+	changes := p.Changes(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), 2, 5, 1)
+	if len(changes) != 1 || !changes[0].At.Equal(time.Date(2030, 6, 1, 0, 0, 0, 0, time.UTC)) {
+		t.Errorf("got %+v", changes)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("minSize: 2\nschedules:\n" + schedule("*/5 8-9 * * MON-FRI", "10h", "Europe/Berlin", 6))
 	f.Add("a: &a [*a]\nschedules: [*a, null]")

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 	_ "time/tzdata" // The image has no time zones.
@@ -78,6 +79,7 @@ type Change struct {
 
 // Changes returns up to n changes after t, given the limits outside any window.
 func (p Policy) Changes(t time.Time, least, most, n int) (changes []Change) {
+	p.Schedules = slices.DeleteFunc(slices.Clone(p.Schedules), func(s Schedule) bool { return min(s.MinSize, most) <= least })
 	// Windows that overlap without end would never show a change.
 	steps := 5000 / max(len(p.Schedules), 1)
 	last, next := p.minimumAt(t, least, most)
