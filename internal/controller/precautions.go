@@ -41,7 +41,8 @@ type precautions struct {
 
 // ReadFirewall reads what the firewall's gates need. It fails if the role hides the rules.
 func ReadFirewall(ctx context.Context, cloud FirewallReader, c cloudstack.Cluster) (w diagnose.Firewall, err error) {
-	if w.Rules, err = cloud.FirewallRules(ctx, c); err != nil || !w.NeedsForwards(c) {
+	w.Rules, err = cloud.FirewallRules(ctx, c)
+	if w.Exists = err == nil && c.AddressID != ""; err != nil || !w.NeedsForwards(c) {
 		return w, err
 	}
 	if w.Forwards, err = cloud.PortForwards(ctx, c); isDenial(err) {

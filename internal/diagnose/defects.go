@@ -136,7 +136,7 @@ var defects = []Defect{
 		Advice: "add a TCP rule that starts at that port",
 		presence: func(p Platform) Presence {
 			switch {
-			case len(p.Firewall.Rules) == 0 || p.Firewall.search(p) != nil:
+			case !p.Firewall.Known() || p.Firewall.search(p) != nil:
 				return Absent
 			case !p.Release.Known():
 				return Possible

@@ -27,14 +27,19 @@ const (
 
 const firewallManual = "A firewall rule is in the way"
 
-// Firewall is what was read of the rules at a cluster's address. The zero value
-// has none, and then nothing is concluded.
+// Firewall is what was read of the rules at a cluster's address. Nothing is
+// concluded from the zero value.
 type Firewall struct {
+	// Exists says that there is a firewall, even if it has no rule.
+	Exists bool
 	// Rules are oldest first, which is the order in which CKS looks at them.
 	Rules []cloudstack.FirewallRule
 	// Forwards is nil unless NeedsForwards asked for them and the role shows them.
 	Forwards []cloudstack.PortForward
 }
+
+// Known says that a port which no rule opens is closed.
+func (w Firewall) Known() bool { return w.Exists || len(w.Rules) > 0 }
 
 // standing returns the TCP rules that are not being deleted.
 func (w Firewall) standing() []cloudstack.FirewallRule {
@@ -140,7 +145,7 @@ func sshClosed(f *Facts) *Fault {
 	opens := func(r cloudstack.FirewallRule) bool {
 		return r.StartPort == 0 || r.StartPort <= firstSSHPort && firstSSHPort <= r.EndPort
 	}
-	if len(f.Firewall.Rules) == 0 || slices.ContainsFunc(f.Firewall.standing(), opens) {
+	if !f.Firewall.Known() || slices.ContainsFunc(f.Firewall.standing(), opens) {
 		return nil
 	}
 	return faultf("no firewall rule opens port %d at %s, so the management server cannot reach the control node to drain a worker; "+

@@ -28,6 +28,10 @@ func checkFirewall(f *facts) ([]finding, error) {
 	if refusal := deniedBy(err); refusal != nil {
 		return []finding{denied(warn, refusal.Command, "a rule that would fail a job is not seen, and a narrowed SSH rule is not put back")}, nil
 	}
+	if cloudstack.KindOf(err) == cloudstack.Permission {
+		return []finding{warnf("The network is another account's, so a rule that would fail a job is not seen, and a narrowed SSH rule is not put back.").
+			fix(see(diagnose.RuleFor(diagnose.FirewallRule).Manual))}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

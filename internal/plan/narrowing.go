@@ -29,7 +29,7 @@ const (
 func noteSSHRule(s *State) {
 	own := s.Firewall.SSHRules()
 	switch {
-	case len(s.Firewall.Rules) == 0:
+	case !s.Firewall.Known():
 	case len(own) == 0:
 		s.Journal.SSHRule = &journal.SSHRule{}
 	case !diagnose.OpenToAll(own[0]):
@@ -117,7 +117,7 @@ func arrangeNarrowing(s *State, _ *journal.Run, r Reading) bool {
 	case !mayNarrow(s):
 	case r.FirewallHidden:
 		giveUpNarrowing(s, "the role no longer shows the firewall's rules")
-	case len(s.Firewall.Rules) == 0 && s.Journal.SSHRule.Error == "":
+	case !s.Firewall.Known() && s.Journal.SSHRule.Error == "":
 		// There were rules before the job, so one such listing is not believed.
 		retryNarrowing(s, "CloudStack lists no rule at all")
 	case openRule(s) == nil:

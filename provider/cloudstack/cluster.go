@@ -35,6 +35,8 @@ type Cluster struct {
 	NetworkID        string
 	// Address is where CKS reaches the cluster: the host of its endpoint.
 	Address string
+	// AddressID is set only on an isolated network outside a VPC, where that address has a firewall.
+	AddressID string
 	// KubernetesVersion is the name an admin gave the version: free text.
 	KubernetesVersion string
 	VersionID         string
@@ -126,7 +128,7 @@ func decodeCluster(d *decoder) (Cluster, error) {
 		"serviceofferingid": &c.OfferingID, "workerofferingid": &c.WorkerOfferingID, "controlofferingid": &c.ControlOfferingID,
 		"projectid": &c.ProjectID, "account": &c.Account, "domainid": &c.DomainID,
 		"project": &c.ProjectName, "domain": &c.Domain, "domainpath": &domainPath,
-		"zoneid": &c.ZoneID, "kubernetesversionid": &c.VersionID,
+		"zoneid": &c.ZoneID, "kubernetesversionid": &c.VersionID, "ipaddressid": &c.AddressID,
 		"zonename": &c.ZoneName, "kubernetesversionname": &c.KubernetesVersion, "networkid": &c.NetworkID, "endpoint": &endpoint,
 	}
 	numbers := map[string]*number{

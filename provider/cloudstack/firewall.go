@@ -39,16 +39,19 @@ func (c *Client) FirewallRules(ctx context.Context, cluster Cluster) ([]Firewall
 		Sources   string `json:"cidrlist"`
 	}
 	all, err := listOnNetwork[listed](ctx, c, cluster, listFirewallRules, "firewallrule")
+	all = slices.DeleteFunc(all, func(r listed) bool { return r.Address.String() != cluster.Address })
+	if err == nil && len(all) == 0 && cluster.AddressID != "" {
+		// On another account's network the rules are left out. Asked by address, CloudStack refuses instead.
+		all, err = listOf[listed](ctx, c, listFirewallRules, "firewallrule", append(ownedBy(cluster), param{"ipaddressid", cluster.AddressID})...)
+	}
 	var rules []FirewallRule
 	// CloudStack lists the newest first.
 	for _, r := range slices.Backward(all) {
-		if r.Address.String() == cluster.Address {
-			rules = append(rules, FirewallRule{
-				ID: r.ID.String(), AddressID: r.AddressID.String(), Protocol: strings.ToLower(r.Protocol.String()), State: r.State.String(),
-				StartPort: r.StartPort.n, EndPort: r.EndPort.n,
-				Sources: strings.Fields(strings.ReplaceAll(printable(r.Sources), ",", " ")),
-			})
-		}
+		rules = append(rules, FirewallRule{
+			ID: r.ID.String(), AddressID: r.AddressID.String(), Protocol: strings.ToLower(r.Protocol.String()), State: r.State.String(),
+			StartPort: r.StartPort.n, EndPort: r.EndPort.n,
+			Sources: strings.Fields(strings.ReplaceAll(printable(r.Sources), ",", " ")),
+		})
 	}
 	return rules, err
 }

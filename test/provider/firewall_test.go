@@ -123,6 +123,7 @@ func TestAJobIsHeldExactlyWhenARuleWouldFailIt(t *testing.T) {
 		"an older rule for the web":        func(s *scene) { s.addOlderRule(sim.Rule{StartPort: 80, EndPort: 80}) },
 		"an open SSH rule behind a narrow": func(s *scene) { s.addOlderRule(sim.Rule{StartPort: 2222, EndPort: 2224, CIDRs: office}) },
 		"no SSH rule":                      func(s *scene) { s.deleteRuleAt(2222) },
+		"no rule at all":                   func(s *scene) { s.deleteRuleAt(2222); s.deleteRuleAt(6443) },
 	}
 	for _, version := range []sim.Version{"4.19.3", "4.20.2", "4.20.3", "4.21.0", "4.22.1", "4.23.0"} {
 		for name, arrange := range arrangements {
@@ -187,15 +188,32 @@ func TestTheSecondJobOfAClusterWithEtcdNodesIsHeldUntilTheirRulesAreGone(t *test
 }
 
 func TestAMissingSSHRuleIsReportedBeforeAnIdleWorkerIsDrained(t *testing.T) {
-	play(t, workers(2), func(s *scene) {
-		s.deleteRuleAt(2222)
-		s.markUnneeded(s.node(0))
-		s.wantGate("ssh-closed", "cannot reach the control node to drain")
-		s.wantGroup(2, 2, 8)
+	for _, closed := range [][]int{{2222}, {2222, 6443}} {
+		play(t, workers(2), func(s *scene) {
+			for _, port := range closed {
+				s.deleteRuleAt(port)
+			}
+			s.markUnneeded(s.node(0))
+			s.wantGate("ssh-closed", "cannot reach the control node to drain")
+			s.wantGroup(2, 2, 8)
 
-		s.grow(1)
-		s.wantJobs("+1")
-		s.wantSSHRules()
-		s.wantEvent("SSHRuleRestored", "there was none before")
-	})
+			s.grow(1)
+			s.wantJobs("+1")
+			s.wantSSHRules()
+			s.wantEvent("SSHRuleRestored", "there was none before")
+		})
+	}
+}
+
+func TestRulesThatAreNotListedForAGoodReasonHoldNothing(t *testing.T) {
+	for _, cluster := range []sim.ClusterSpec{{ForeignNetwork: true}, {Network: sim.VPCTier}, {Network: sim.Shared}} {
+		play(t, world.Options{Cluster: cluster}, func(s *scene) {
+			s.grow(1)
+			s.markUnneeded(s.node(0))
+			s.wantOpenGates()
+			s.must(s.p.Remove(s.node(0)))
+			s.rest()
+			s.wantJobs("+1", "-1")
+		})
+	}
 }

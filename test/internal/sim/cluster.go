@@ -39,6 +39,8 @@ type ClusterSpec struct {
 
 	// Kubernetes defaults to Nodes in memory, with no pods.
 	Kubernetes Kubernetes
+	// ForeignNetwork says that another account owns the network, and its firewall rules.
+	ForeignNetwork bool
 	// NodeName is the name a VM's kubelet registers, by default the VM's in
 	// lower case. CKS drains by the default whatever this returns.
 	NodeName func(vmName string) string

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +21,24 @@ func (c *Cloud) onNetwork(id string) *Cluster {
 
 func (c *Cloud) knowsNetwork(id string) bool { return c.onNetwork(id) != nil }
 
+func (c *Cloud) atAddress(r *request) *Cluster {
+	k := c.clusterWhere(func(k *Cluster) bool { return k.addressID == r.params.Get("ipaddressid") })
+	r.check("ipaddressid", r.params.Get("ipaddressid"), k != nil)
+	return k
+}
+
 func (c *Cloud) listRules(r *request) func(*document) {
-	r.require("networkid") // No other filter is simulated.
-	k, rules := c.onNetwork(r.id("networkid", c.knowsNetwork)), []Rule(nil)
-	if k != nil && c.sees(r) {
+	var k *Cluster
+	if r.params.Has("ipaddressid") {
+		if k = c.atAddress(r); k != nil && k.spec.ForeignNetwork {
+			r.err = &apiError{531, 4365, fmt.Sprintf("Account %s does not have permission to operate with provided resource.", c.caller())}
+		}
+	} else {
+		r.require("networkid") // No other filter is simulated.
+		k = c.onNetwork(r.id("networkid", c.knowsNetwork))
+	}
+	var rules []Rule
+	if k != nil && c.sees(r) && !k.spec.ForeignNetwork {
 		rules = slices.Clone(k.rules)
 		slices.Reverse(rules)
 	}
@@ -66,8 +81,7 @@ func (k *Cluster) renderRule(d *document, key string, rule Rule) {
 func (c *Cloud) createRule(r *request) func(*document) {
 	r.require("ipaddressid")
 	r.require("protocol")
-	k := c.clusterWhere(func(k *Cluster) bool { return k.addressID == r.params.Get("ipaddressid") })
-	r.check("ipaddressid", r.params.Get("ipaddressid"), k != nil)
+	k := c.atAddress(r)
 	rule := Rule{Protocol: r.params.Get("protocol"), CIDRs: strings.FieldsFunc(r.params.Get("cidrlist"), isComma)}
 	if start, end := r.number("startport"), r.number("endport"); start != nil {
 		rule.StartPort, rule.EndPort = *start, *cmp.Or(end, start)

@@ -84,6 +84,10 @@ func (k *Cluster) render(d *document, key string) {
 	d.text("cpunumber", strconv.Itoa(k.totals.CPUs))
 	d.text("memory", strconv.Itoa(k.totals.MemoryMB))
 	d.text("endpoint", "https://"+publicAddress+":6443/")
+	if k.spec.Network == Isolated {
+		d.text("ipaddress", publicAddress)
+		d.text("ipaddressid", k.addressID)
+	}
 	k.renderVMs(d)
 	d.flag("autoscalingenabled", k.maxSize > 0)
 	if k.maxSize > 0 {
