@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ func (h *history) removeLeavingPods() {
 		provider.Pod{Finished: true, HasFinalizers: true},
 		provider.Pod{Finished: true},
 		provider.Pod{Budget: "web", Disruptions: 1},
+		provider.Pod{Budget: "web", Disruptions: 20, GracePeriod: pick(h, 30*time.Second, 5*time.Minute, time.Hour)},
 	)
 	pod.Namespace, pod.Name = "default", "left"
 	volumes := pick(h, 0, 0, 1)
@@ -24,6 +26,7 @@ func (h *history) removeLeavingPods() {
 	if j := h.storedJournal(); j.Job == nil && len(j.Removals) == 0 {
 		h.Log.Notef("every worker has %d volumes and pod %+v", volumes, pod)
 		for _, node := range h.WorkerNodes() {
+			pod.UID = strconv.Itoa(h.dice.Int())
 			h.Kube.SetPods(node, pod)
 			h.Kube.Edit(node, func(n *provider.Node) { n.Volumes = volumes })
 		}
@@ -31,12 +34,14 @@ func (h *history) removeLeavingPods() {
 	h.remove()
 }
 
-// landLatecomer puts a pod with no controller on a Node that is to be removed.
+// landLatecomer puts a pod that would fail CKS's drain on a Node that is to be removed.
 func (h *history) landLatecomer() {
 	for _, name := range h.WorkerNodes() {
 		if node, _ := h.Kube.Node(name); node.Tainted {
-			h.Log.Notef("a bare pod lands on %s", name)
-			h.Kube.SetPods(name, provider.Pod{Namespace: "default", Name: "late", Unmanaged: true})
+			pod := pick(h, provider.Pod{Unmanaged: true}, provider.Pod{GracePeriod: time.Hour})
+			pod.Namespace, pod.Name, pod.UID = "default", "late", strconv.Itoa(h.dice.Int())
+			h.Log.Notef("pod %+v lands on %s", pod, name)
+			h.Kube.SetPods(name, pod)
 			return
 		}
 	}
@@ -72,10 +77,10 @@ func (h *history) removeOne(vm sim.VM) error {
 	return err
 }
 
-// groupNodes counts the Nodes of the workers that are still named as such.
+// groupNodes counts the Nodes of the workers that are still named as such, and that can be told to be theirs.
 func (h *history) groupNodes() int {
 	return len(slices.DeleteFunc(h.Cluster.Workers(), func(vm sim.VM) bool {
 		node, joined := h.Kube.Node(vm.NodeName)
-		return !joined || world.IsStandIn(node) || renamed(vm)
+		return !joined || world.IsStandIn(node) || renamed(vm) || unmatched(vm)
 	}))
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -77,10 +76,17 @@ const (
 	mendable      milestone = "histories with faults that healing may mend"
 	mended        milestone = "of those, ended sound"
 	reported      milestone = "histories ended with a report"
+	startedLate   milestone = "orders held for a starting Node"
+	lostWorkers   milestone = "growths held for unmatched workers"
+	slowPodKept   milestone = "workers kept for a grace period"
+	sshClosed     milestone = "removals held for a missing SSH rule"
 	checked       milestone = "jobs held to the limits"
 )
 
-var reachable = []milestone{added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain, moved, fenced, recounted, mended, reported}
+var reachable = []milestone{
+	added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain, moved, fenced, recounted, mended, reported,
+	startedLate, lostWorkers, slowPodKept, sshClosed,
+}
 
 type tally struct {
 	mu     sync.Mutex
@@ -114,6 +120,8 @@ type history struct {
 	hasSibling bool
 	// lagged says that a provider may have seen the Nodes late.
 	lagged bool
+	// delay is what new Nodes get late, or nil.
+	delay *delay
 	ledger
 	owner
 	healed
@@ -125,7 +133,7 @@ func play(t *testing.T, seed uint64, total *tally) {
 		h.t, h.World, w.Kube.BeforeDelete, w.Kube.OnForceDelete = t, w, h.noteDeletion, h.noteForcedDeletion
 		w.Kube.OnJournal = h.noteJournal
 		if h.oneIn(3) {
-			h.taintNewNodes()
+			h.delayNewNodes()
 		}
 		if h.oneIn(4) {
 			w.Kube.AddLoadBalancer()
@@ -186,9 +194,7 @@ func (h *history) drawWorld() world.Options {
 	if h.oneIn(4) {
 		cloud.Quota.PrimaryStorageGB = 8*(cluster.Workers+cluster.ControlNodes+cluster.EtcdNodes+cluster.ExternalNodes) + h.dice.IntN(30)
 	}
-	if h.oneIn(12) {
-		cluster.NodeName = func(vm string) string { return strings.ToLower(vm) + ".cs2cloud.internal" }
-	}
+	h.drawNodeNames(&cluster)
 	h.drawShortage(&cloud, &cluster)
 	h.drawHealing(&cloud, &cluster)
 	window, findCluster := pick(h, 0, 2*time.Second), h.oneIn(4)

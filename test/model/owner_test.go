@@ -13,7 +13,8 @@ var office = []string{"192.0.2.0/24"}
 
 // owner is what the cluster's owner has done.
 type owner struct {
-	narrowed bool
+	// narrowed and closed are what was last done to the SSH rule.
+	narrowed, closed bool
 }
 
 // quiet says that no job is on its way or being prepared: what changes between
@@ -30,11 +31,17 @@ func (h *history) sshRules() []sim.Rule {
 
 func (h *history) changeRules() {
 	own := h.sshRules()
-	if len(own) != 1 || !h.quiet() {
+	if len(own) > 1 || !h.quiet() {
+		return
+	}
+	if len(own) == 0 {
+		_, err := h.Cluster.AddRule(sim.Rule{StartPort: 2222, EndPort: 2222})
+		h.Log.Notef("the owner opens SSH again: %v", err)
+		h.closed = err != nil
 		return
 	}
 	rule := own[0]
-	switch h.dice.IntN(5) {
+	switch h.dice.IntN(6) {
 	case 0, 1:
 		h.Cluster.DeleteRule(rule.ID)
 		rule.CIDRs, h.narrowed = office, true
@@ -53,6 +60,19 @@ func (h *history) changeRules() {
 				h.Cluster.DeleteRule(other.ID)
 			}
 		}
+		return
+	case 5:
+		// Where the release is hidden, only a failed job shows whether it needs the rule.
+		if h.gentle && h.Cloud.Config().Project && h.Cloud.Config().Version < "4.22.1" {
+			return
+		}
+		h.Log.Notef("the owner deletes the SSH rule")
+		for _, other := range h.Cluster.Rules() {
+			if other.ID == rule.ID || h.oneIn(2) {
+				h.Cluster.DeleteRule(other.ID)
+			}
+		}
+		h.narrowed, h.closed = false, true
 		return
 	}
 	_, err := h.Cluster.AddRule(rule)
@@ -82,10 +102,11 @@ func (h *history) owesNarrowing() bool {
 // checkSSHRule leaves out rough histories, in which an admin's job opens the ports too.
 func (h *history) checkSSHRule() {
 	h.tally.add(narrowedAgain, len(h.Kube.Events("SSHRuleRestored")))
-	if !h.gentle || !h.narrowed {
-		return
-	}
-	if rules := h.sshRules(); len(rules) != 1 || !slices.Equal(rules[0].CIDRs, office) {
+	switch rules := h.sshRules(); {
+	case !h.gentle:
+	case h.narrowed && (len(rules) != 1 || !slices.Equal(rules[0].CIDRs, office)):
 		h.failf("the owner narrowed the SSH rule, and the rules are %+v", rules)
+	case h.closed && len(rules) > 0:
+		h.failf("the owner deleted the SSH rule, and the rules are %+v", rules)
 	}
 }

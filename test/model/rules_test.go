@@ -191,6 +191,7 @@ func (h *history) checkEndedJobs(jobs []sim.Job) {
 		if h.gentle && j.Outcome != sim.Succeeded && (len(j.Added) > 0 || !unseenLimit.MatchString(j.Error)) {
 			h.failf("job %s was doomed: %s", j.ID, j.Error)
 		}
+		h.checkNoBuyingOfUnmatchedWorkers(j, jobs[:i])
 		if len(j.Resized) > 0 || j.Request.Autoscaling != nil {
 			h.failf("job %s resized VMs or touched the autoscaling switch: %+v", j.ID, j)
 		}
@@ -283,6 +284,10 @@ func (h *history) workersAndExternal() int {
 	return len(slices.DeleteFunc(h.Cluster.VMs(), func(vm sim.VM) bool { return vm.Role != sim.Worker && vm.Role != sim.External }))
 }
 
+func (h *history) countEvents(what milestone, reason, words string) {
+	h.tally.add(what, len(slices.DeleteFunc(h.Kube.Events(reason), func(e provider.Event) bool { return !strings.Contains(e.Message, words) })))
+}
+
 func (h *history) checkEnd() {
 	// An admin's VM serves too, if it appears while a call of ours is open.
 	came := 0
@@ -294,6 +299,9 @@ func (h *history) checkEnd() {
 	}
 	h.tally.add(refused, len(h.reportedFailed))
 	h.tally.add(handedBack, len(h.Kube.Events("RemovalHandedBack")))
+	h.countEvents(slowPodKept, "RemovalHandedBack", "grace period")
+	h.countEvents(lostWorkers, "GateShut", "a new worker would most likely be lost")
+	h.countEvents(sshClosed, "GateShut", "no firewall rule opens port 2222")
 	sent := map[string]bool{}
 	for _, call := range h.Cloud.Calls() {
 		if id := call.Params.Get("customjobid"); id != "" && sent[id] {

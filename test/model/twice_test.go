@@ -2,40 +2,121 @@ package model
 
 import (
 	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
-var startupTaint = provider.Taint{Key: "node.cilium.io/agent-not-ready", Effect: "NoSchedule"}
+// The faults in this file would have cluster-autoscaler buy several workers for one pod.
 
-// taintNewNodes has every Node from now on keep a plug-in's taint for a while after Ready.
-func (h *history) taintNewNodes() {
+// delay is something that pods need, and that a Node gets only after it is Ready.
+type delay struct {
+	after  time.Duration
+	start  func(*provider.Node)
+	finish func(*provider.Node)
+	over   func(provider.Node) bool
+}
+
+const zoneLabel = "topology.csi.cloudstack.apache.org/zone"
+
+var (
+	startupTaint = provider.Taint{Key: "node.cilium.io/agent-not-ready", Effect: "NoSchedule"}
+	gpu          = provider.Resource{Name: "nvidia.com/gpu", Capacity: "1", Allocatable: "1"}
+)
+
+var delays = []*delay{{
+	after: 35 * time.Second,
+	start: func(n *provider.Node) { n.Taints = []provider.Taint{startupTaint} },
+	finish: func(n *provider.Node) {
+		n.Taints = slices.DeleteFunc(slices.Clone(n.Taints), func(t provider.Taint) bool { return t == startupTaint })
+	},
+	over: func(n provider.Node) bool { return !slices.Contains(n.Taints, startupTaint) },
+}, {
+	after:  time.Minute,
+	start:  func(*provider.Node) {},
+	finish: func(n *provider.Node) { world.SetLabel(n, zoneLabel, n.Name) },
+	over:   func(n provider.Node) bool { return n.Labels[zoneLabel] != "" },
+}, {
+	after:  4 * time.Minute,
+	start:  func(*provider.Node) {},
+	finish: func(n *provider.Node) { n.Resources = slices.Concat(n.Resources, []provider.Resource{gpu}) },
+	over:   func(n provider.Node) bool { return slices.Contains(n.Resources, gpu) },
+}}
+
+// delayNewNodes has every Node from now on wait for something that the present ones have.
+func (h *history) delayNewNodes() {
+	h.delay = pick(h, delays...)
+	for _, name := range h.WorkerNodes() {
+		h.Kube.Edit(name, h.delay.finish)
+	}
 	h.Kube.OnRegister = func(n *provider.Node) {
-		n.Taints = []provider.Taint{startupTaint}
+		h.delay.start(n)
 		name := n.Name
-		timer := time.AfterFunc(35*time.Second, func() { h.Kube.Edit(name, func(n *provider.Node) { n.Taints = nil }) })
+		timer := time.AfterFunc(h.delay.after, func() { h.Kube.Edit(name, h.delay.finish) })
 		h.t.Cleanup(func() { timer.Stop() })
 	}
 }
 
-// checkNoOrderIsInvitedTwice wants the maximum held while a new worker repels pods.
+// checkNoOrderIsInvitedTwice wants the maximum held while a new worker cannot take the pods that an older one can.
 func (h *history) checkNoOrderIsInvitedTwice() {
 	p := h.providers[0]
-	if !h.gentle || p.Dead() || h.lagged {
+	if h.delay == nil || !h.gentle || p.Dead() || h.lagged {
 		return
 	}
 	g, _ := p.Group()
 	status := p.Status()
 	isOld := func(w provider.WorkerStatus) bool {
 		node, _ := h.Kube.Node(w.Node)
-		return w.State == provider.WorkerReady && !node.Tainted && len(node.Taints) == 0 && time.Since(node.CreatedAt) > time.Minute
+		return w.State == provider.WorkerReady && !node.Tainted && h.delay.over(node)
 	}
 	for _, w := range status.Workers {
-		node, _ := h.Kube.Node(w.Node)
-		repels := slices.Contains(node.Taints, startupTaint) && !node.Tainted && time.Since(node.CreatedAt) > time.Second
-		if repels && slices.ContainsFunc(status.Workers, isOld) && g.Max > g.Target {
+		node, exists := h.Kube.Node(w.Node)
+		starts := exists && !h.delay.over(node) && !node.Tainted && time.Since(node.CreatedAt) > time.Second
+		if !starts || !slices.ContainsFunc(status.Workers, isOld) {
+			continue
+		}
+		if h.tally.add(startedLate, 1); g.Max > g.Target {
 			h.failf("the group is %+v while Node %s is starting up", g, node.Name)
 		}
+	}
+}
+
+const unmatchedPrefix = "host-"
+
+// drawNodeNames may have the Nodes carry a domain or, from some VM on, names that say nothing of their VMs.
+func (h *history) drawNodeNames(cluster *sim.ClusterSpec) {
+	switch h.dice.IntN(12) {
+	case 0:
+		cluster.NodeName = func(vm string) string { return strings.ToLower(vm) + ".cs2cloud.internal" }
+	case 1:
+		var made atomic.Int64
+		named := int64(cluster.ControlNodes + cluster.Workers + cluster.ExternalNodes + h.dice.IntN(2))
+		cluster.NodeName = func(vm string) string {
+			if n := made.Add(1); n > named && strings.Contains(vm, "-node-") {
+				return unmatchedPrefix + strconv.FormatInt(n, 10)
+			}
+			return strings.ToLower(vm)
+		}
+	}
+}
+
+func unmatched(vm sim.VM) bool { return strings.HasPrefix(vm.NodeName, unmatchedPrefix) }
+
+// checkNoBuyingOfUnmatchedWorkers allows for one such worker, which may be an accident.
+func (h *history) checkNoBuyingOfUnmatchedWorkers(j sim.Job, earlier []sim.Job) {
+	if !h.gentle || len(j.Added) == 0 {
+		return
+	}
+	lost := 0
+	for _, before := range earlier {
+		lost += len(slices.DeleteFunc(slices.Clone(before.Added), func(vm sim.VM) bool { return !unmatched(vm) }))
+	}
+	if lost > 1 {
+		h.failf("job %s added workers after %d had matched no Node", j.ID, lost)
 	}
 }

@@ -131,10 +131,12 @@ func (k *Kube) edit(name string, edit func(*provider.Node)) error {
 	})
 }
 
-// reap ends the Terminating pods of a Node whose kubelet runs.
+// reap ends the Terminating pods of a Node whose kubelet runs. Each takes its whole grace period.
 func (k *Kube) reap(node provider.Node) {
 	if pods := k.pods[node.Name]; node.Ready && len(pods) > 0 {
-		k.pods[node.Name] = slices.DeleteFunc(pods, func(p provider.Pod) bool { return p.Terminating && !p.HasFinalizers })
+		k.pods[node.Name] = slices.DeleteFunc(pods, func(p provider.Pod) bool {
+			return p.Terminating && !p.HasFinalizers && (p.Finished || time.Since(k.terminatedAt[p.UID]) >= p.GracePeriod)
+		})
 	}
 }
 
@@ -160,6 +162,10 @@ func (k *Kube) evict(node string, byAutoscaler bool) {
 		pod := &k.pods[node][i]
 		if pod.Terminating || pod.Guarded || pod.Unmanaged || byAutoscaler && (pod.Finished || pod.Budget != "") {
 			continue
+		}
+		if byAutoscaler {
+			// It has waited for the pod before it names the Node.
+			pod.GracePeriod = 0
 		}
 		if k.terminate(pod); pod.Budget != "" {
 			k.spend(pod.Namespace, pod.Budget)

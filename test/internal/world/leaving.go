@@ -68,6 +68,7 @@ func (c *connection) Evict(ctx context.Context, pod provider.Pod) error {
 		defer k.mu.Unlock()
 		for node, pods := range k.pods {
 			if i := slices.Index(pods, pod); i >= 0 && !pod.Guarded {
+				pods[i].GracePeriod = 0
 				k.terminate(&pods[i])
 				if i, found := k.find(node); found {
 					k.reap(k.nodes[i])
