@@ -25,8 +25,7 @@ func (m *marker) excludeFromBalancers(ctx context.Context, v *view.View) {
 	if !able {
 		return
 	}
-	for i := range v.Nodes {
-		node := &v.Nodes[i]
+	for _, node := range v.Inventory.Marked {
 		_, labelled := node.Labels[inventory.LabelExcluded]
 		exclude := node.Tainted && !labelled && v.Inventory.WorkerNamed(inventory.NodeRef{Name: node.Name}) != nil && m.hasLoadBalancer(ctx, balancers)
 		include := !node.Tainted && inventory.ExcludedByUs(node)

@@ -110,7 +110,7 @@ func (r *reporter) publishStatus(ctx context.Context) time.Duration {
 	status := r.status()
 	timeless := status
 	timeless.UpdatedAt, timeless.Cluster.ListedAt, timeless.AutoscalerSeenAt = time.Time{}, time.Time{}, time.Time{}
-	if since < statusBeat && reflect.DeepEqual(timeless, r.published) {
+	if since < statusBeat && sameStatus(timeless, r.published) {
 		return statusBeat - since
 	}
 	r.publishedAt = time.Now()
@@ -120,4 +120,11 @@ func (r *reporter) publishStatus(ctx context.Context) time.Duration {
 	}
 	r.published = timeless
 	return statusBeat
+}
+
+// sameStatus keeps reflection away from the workers, of which there may be thousands.
+func sameStatus(a, b view.Status) bool {
+	sameWorkers := slices.Equal(a.Workers, b.Workers)
+	a.Workers, b.Workers = nil, nil
+	return sameWorkers && reflect.DeepEqual(a, b)
 }

@@ -60,13 +60,17 @@ func (in *standIns) mark(ctx context.Context, s *plan.State) {
 			err = errors.Join(err, in.nodes.MakeStandIn(ctx, w.Name, w.Ready))
 		}
 	}
-	for i := range s.Inventory.Nodes {
-		node := &s.Inventory.Nodes[i]
+	nodes := slices.Clone(s.Inventory.Marked)
+	for _, made := range s.Journal.Repairs.Made {
+		if node := s.Inventory.NodeOf(made.VM); node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	for _, node := range nodes {
 		_, takenOver := node.Labels[inventory.LabelStandIn]
-		if marked := takenOver || inventory.Closed(node); marked || len(s.Journal.Repairs.Made) > 0 {
-			if closed := plan.ToClose(s, node); (closed && !inventory.Closed(node) || !closed && marked) && in.tried.due("close", node.UID, tick) {
-				err = errors.Join(err, in.nodes.SetClosed(ctx, *node, closed))
-			}
+		has, closed := inventory.Closed(node), plan.ToClose(s, node)
+		if (closed && !has || !closed && (has || takenOver)) && in.tried.due("close", node.UID, tick) {
+			err = errors.Join(err, in.nodes.SetClosed(ctx, *node, closed))
 		}
 	}
 	if err != nil {

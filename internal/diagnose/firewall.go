@@ -41,14 +41,14 @@ type Firewall struct {
 // Known says that a port which no rule opens is closed.
 func (w Firewall) Known() bool { return w.Exists || len(w.Rules) > 0 }
 
-// standing returns the TCP rules that are not being deleted.
-func (w Firewall) standing() []cloudstack.FirewallRule {
-	return slices.DeleteFunc(slices.Clone(w.Rules), func(r cloudstack.FirewallRule) bool { return r.Protocol != "tcp" || r.State == "Revoke" })
-}
+// stands says that a rule is for TCP, and is not being deleted.
+func stands(r cloudstack.FirewallRule) bool { return r.Protocol == "tcp" && r.State != "Revoke" }
+
+func isSSHRule(r cloudstack.FirewallRule) bool { return stands(r) && r.StartPort == firstSSHPort }
 
 // SSHRules returns the rules that CKS would recognise as its own by their first port.
 func (w Firewall) SSHRules() []cloudstack.FirewallRule {
-	return slices.DeleteFunc(w.standing(), func(r cloudstack.FirewallRule) bool { return r.StartPort != firstSSHPort })
+	return slices.DeleteFunc(slices.Clone(w.Rules), func(r cloudstack.FirewallRule) bool { return !isSSHRule(r) })
 }
 
 // OpenToAll says that a rule has the source that CKS gives its own. CloudStack
@@ -80,20 +80,18 @@ func (w Firewall) forwardsSSH(c cloudstack.Cluster, r cloudstack.FirewallRule) b
 // NeedsForwards says that CKS would meet another rule than the API's before its own.
 func (w Firewall) NeedsForwards(c cloudstack.Cluster) bool {
 	const apiPort = 6443
-	rules := w.standing()
-	first := slices.IndexFunc(rules, func(r cloudstack.FirewallRule) bool { return r.StartPort != apiPort })
-	return c.PerRole && first >= 0 && rules[first].StartPort != firstSSHPort
+	first := slices.IndexFunc(w.Rules, func(r cloudstack.FirewallRule) bool { return stands(r) && r.StartPort != apiPort })
+	return c.PerRole && first >= 0 && w.Rules[first].StartPort != firstSSHPort
 }
 
 // firstInTheWay returns the rule, of those that a job leaves, that the SSH ports
 // would reach first: those of CKS's rule, or of the narrow one that we put back.
 func (w Firewall) firstInTheWay() (nearest *cloudstack.FirewallRule) {
-	own := w.SSHRules()
-	for _, r := range w.standing() {
-		replaced := len(own) > 0 && r.ID == own[0].ID
-		collides := OpenToAll(r) || len(own) > 0 && slices.ContainsFunc(r.Sources, func(source string) bool { return slices.Contains(own[0].Sources, source) })
-		if !replaced && collides && r.EndPort >= firstSSHPort && (nearest == nil || r.StartPort < nearest.StartPort) {
-			nearest = &r
+	own := slices.IndexFunc(w.Rules, isSSHRule)
+	for i, r := range w.Rules {
+		collides := OpenToAll(r) || own >= 0 && slices.ContainsFunc(r.Sources, func(source string) bool { return slices.Contains(w.Rules[own].Sources, source) })
+		if stands(r) && i != own && collides && r.EndPort >= firstSSHPort && (nearest == nil || r.StartPort < nearest.StartPort) {
+			nearest = &w.Rules[i]
 		}
 	}
 	return nearest
@@ -143,9 +141,9 @@ func portsTaken(f *Facts) *Fault {
 
 func sshClosed(f *Facts) *Fault {
 	opens := func(r cloudstack.FirewallRule) bool {
-		return r.StartPort == 0 || r.StartPort <= firstSSHPort && firstSSHPort <= r.EndPort
+		return stands(r) && (r.StartPort == 0 || r.StartPort <= firstSSHPort && firstSSHPort <= r.EndPort)
 	}
-	if !f.Firewall.Known() || slices.ContainsFunc(f.Firewall.standing(), opens) {
+	if !f.Firewall.Known() || slices.ContainsFunc(f.Firewall.Rules, opens) {
 		return nil
 	}
 	return faultf("no firewall rule opens port %d at %s, so the management server cannot reach the control node to drain a worker; "+

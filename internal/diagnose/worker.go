@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
@@ -49,7 +48,7 @@ func Unremovable(w *inventory.Worker, backedUp []string) string {
 	case slices.Contains(backedUp, w.VM.ID):
 		// Before 4.21 it has destroyed the VM by then.
 		return "its VM has a backup offering, and CKS would be stuck in Scaling if it tried to destroy a VM with backups"
-	case w.Node != nil && w.Node.Name != strings.ToLower(w.VM.Name):
+	case w.Misnamed:
 		return "CKS drains by the VM's name, " + w.VM.Name + ", and the Node has another"
 	}
 	return ""

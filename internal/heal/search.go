@@ -71,15 +71,18 @@ func Better(a, b Cluster) bool { return slices.Compare(a.faults(), b.faults()) <
 
 // faults is in order of gravity.
 func (c Cluster) faults() []int {
-	spares := len(c.Workers) - c.paidFor()
-	working := c.count(Ready)
+	var (
+		in              [Stray + 1]int
+		spares, working int
+	)
 	for _, w := range c.Workers {
-		working -= one(w.Spare && w.Condition == Ready)
+		in[w.Condition]++
+		spares, working = spares+one(w.Spare), working+one(!w.Spare && w.Condition == Ready)
 	}
 	return []int{
-		one(c.State != Running), c.count(Dead, Stopped, Unstarted, Joining), -working,
+		one(c.State != Running), in[Dead] + in[Stopped] + in[Unstarted] + in[Joining], -working,
 		// Growth is possible only while the two are equal.
-		one(c.readyCount() != c.Size), c.count(Stray), spares, max(c.Surplus(), -c.Surplus()), one(c.NoHost),
+		one(in[Ready]+c.Others != c.Size), in[Stray], spares, max(c.Surplus(), -c.Surplus()), one(c.NoHost),
 	}
 }
 

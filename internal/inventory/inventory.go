@@ -39,6 +39,8 @@ type Inventory struct {
 	// Members are the Nodes that match a VM of any role; Strangers, the others.
 	Members   []*Node
 	Strangers []Stranger
+	// Marked are the Nodes that have the deletion taint, or a taint or label of ours.
+	Marked []*Node
 	// Joined counts the workers that have a Node; NotReady, such Nodes of any kind.
 	Joined, NotReady int
 	// KubernetesMinor is the 31 of 1.31, or zero if it is not known.
@@ -59,6 +61,8 @@ type Worker struct {
 	// VM be reported as an instance: cluster-autoscaler deletes, without
 	// draining, any instance whose id no Node carries.
 	Identified bool
+	// Misnamed says that the Node has another name than the one by which CKS drains the VM.
+	Misnamed bool
 }
 
 // Stranger is a Node that matches no VM of the cluster.
@@ -80,39 +84,59 @@ func New(cluster cloudstack.Cluster, nodes []Node) *Inventory {
 		byNode:   make(map[string]*Worker, len(nodes)),
 	}
 	index := newVMIndex(cluster.VMs)
-	claims := make([][]*Node, len(cluster.VMs))
+	claims := make([]claim, len(cluster.VMs))
+	inv.Members, inv.Workers = make([]*Node, 0, len(nodes)), make([]*Worker, 0, len(cluster.VMs))
 	for i := range nodes {
 		node := &nodes[i]
 		inv.byNode[node.Name] = nil
 		if !node.Ready {
 			inv.NotReady++
 		}
-		if vm, err := index.find(node); err != nil {
+		if marked(node) {
+			inv.Marked = append(inv.Marked, node)
+		}
+		if vm, byID, err := index.find(node); err != nil {
 			inv.addStranger(node, err.Error())
 		} else {
-			claims[vm] = append(claims[vm], node)
+			claims[vm] = claim{append(claims[vm].nodes, node), byID}
 		}
 	}
+	// One allocation holds all the workers.
+	workers := make([]Worker, len(cluster.VMs))
 	for i, vm := range cluster.VMs {
-		if len(claims[i]) == 1 {
-			inv.add(vm, claims[i][0])
-			continue
+		c := claims[i]
+		if workers[i].VM = vm; len(c.nodes) == 1 {
+			workers[i].Node, workers[i].Identified, workers[i].Misnamed = c.nodes[0], c.byID, c.nodes[0].Name != strings.ToLower(vm.Name)
+		} else {
+			for _, node := range c.nodes {
+				inv.addStranger(node, fmt.Sprintf("%d Nodes claim VM %s", len(c.nodes), vm.Name))
+			}
 		}
-		for _, node := range claims[i] {
-			inv.addStranger(node, fmt.Sprintf("%d Nodes claim VM %s", len(claims[i]), vm.Name))
-		}
-		inv.add(vm, nil)
+		inv.add(&workers[i])
 	}
 	// The name of a cluster's version is free text, so a kubelet's word comes first.
 	inv.KubernetesMinor = cmp.Or(inv.KubernetesMinor, minorIn(cluster.KubernetesVersion))
 	return inv
 }
 
+// claim holds the Nodes that match one VM, and whether the last does so by its providerID.
+type claim struct {
+	nodes []*Node
+	byID  bool
+}
+
+func marked(n *Node) bool {
+	_, wasStandIn := n.Labels[LabelStandIn]
+	return n.Tainted || wasStandIn || Closed(n) || ExcludedByUs(n)
+}
+
 func (inv *Inventory) addStranger(node *Node, reason string) {
 	inv.Strangers = append(inv.Strangers, Stranger{Node: node.Name, ProviderID: node.ProviderID, Reason: reason})
 }
 
-func (inv *Inventory) add(vm cloudstack.VM, node *Node) {
+// add files a VM and its Node under their role, which need not be a worker's.
+func (inv *Inventory) add(w *Worker) {
+	vm, node := w.VM, w.Node
 	role := roleOf(vm)
 	if node != nil {
 		inv.Members = append(inv.Members, node)
@@ -138,11 +162,9 @@ func (inv *Inventory) add(vm cloudstack.VM, node *Node) {
 	case roleUnclear:
 		inv.Unclear = append(inv.Unclear, vm)
 	case roleWorker:
-		w := &Worker{VM: vm, Node: node}
 		inv.Workers = append(inv.Workers, w)
 		inv.byVM[vm.ID] = w
 		if node != nil {
-			w.Identified = VMID(node.ProviderID) != ""
 			inv.byNode[node.Name] = w
 			inv.Joined++
 		}

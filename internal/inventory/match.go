@@ -4,13 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 	"github.com/cks-autoscaler/cks-autoscaler/provider/cloudstack"
 )
 
 // vmIndex finds a Node's VM, as a position in the listing, in constant time.
-type vmIndex struct{ byID, byName map[string]int }
+type vmIndex struct {
+	byID map[string]int
+	// byName is made at its first use, which most clusters never come to.
+	byName func() map[string]int
+}
 
 const sharedName = -1
 
@@ -22,37 +27,49 @@ var (
 )
 
 func newVMIndex(vms []cloudstack.VM) vmIndex {
-	index := vmIndex{byID: make(map[string]int, len(vms)), byName: make(map[string]int, len(vms))}
+	byID := make(map[string]int, len(vms))
 	for i, vm := range vms {
-		index.byID[strings.ToLower(vm.ID)] = i
+		byID[strings.ToLower(vm.ID)] = i
+	}
+	return vmIndex{byID, sync.OnceValue(func() map[string]int { return indexNames(vms) })}
+}
+
+func indexNames(vms []cloudstack.VM) map[string]int {
+	byName := make(map[string]int, len(vms))
+	for i, vm := range vms {
 		name := strings.ToLower(vm.Name)
-		if _, taken := index.byName[name]; taken {
-			index.byName[name] = sharedName
+		if _, taken := byName[name]; taken {
+			byName[name] = sharedName
 		} else {
-			index.byName[name] = i
+			byName[name] = i
 		}
 	}
-	return index
+	return byName
 }
 
 // find goes by providerID, and by name only if that names no VM at all.
 // systemUUID is no guide: it equals the VM's id only on KVM.
-func (x vmIndex) find(node *Node) (int, error) {
+func (x vmIndex) find(node *Node) (vm int, byID bool, err error) {
 	id, kind := parseProviderID(node.ProviderID)
 	if kind == idForeign {
-		return 0, errForeignID
+		return 0, false, errForeignID
 	}
 	if kind == idVM {
 		if vm, ok := x.byID[id]; ok {
-			return vm, nil
+			return vm, true, nil
 		}
-		return 0, errUnknownID
+		return 0, false, errUnknownID
 	}
-	vm, ok := x.byName[strings.ToLower(node.Name)]
+	vm, err = x.findName(node.Name)
+	return vm, false, err
+}
+
+func (x vmIndex) findName(name string) (int, error) {
+	vm, ok := x.byName()[strings.ToLower(name)]
 	if !ok {
 		// A guest may add its network's domain to the name that it was given.
-		host, _, _ := strings.Cut(node.Name, ".")
-		vm, ok = x.byName[strings.ToLower(host)]
+		host, _, _ := strings.Cut(name, ".")
+		vm, ok = x.byName()[strings.ToLower(host)]
 	}
 	if !ok {
 		return 0, errNoSuchName

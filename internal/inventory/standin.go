@@ -11,8 +11,11 @@ const (
 
 // IsStandIn says that a Node is ours, and that no kubelet has taken it over.
 func IsStandIn(n Node) bool {
+	if n.KubeletVersion != "" {
+		return false
+	}
 	_, labelled := n.Labels[LabelStandIn]
-	return labelled && n.KubeletVersion == ""
+	return labelled
 }
 
 // Closed says that a Node has our taint.
@@ -30,9 +33,9 @@ func (inv *Inventory) StandIn(name string) *Node {
 
 // splitStandIns copies the Nodes only if there are any.
 func splitStandIns(all []Node) (nodes, standIns []Node) {
-	for _, n := range all {
-		if IsStandIn(n) {
-			standIns = append(standIns, n)
+	for i := range all {
+		if IsStandIn(all[i]) {
+			standIns = append(standIns, all[i])
 		}
 	}
 	if len(standIns) == 0 {

@@ -72,9 +72,8 @@ func Next(s *State) (*Procedure, time.Time) {
 	if s.Journal.Run != nil {
 		return nil, time.Time{}
 	}
-	gates := s.Gates()
 	for _, p := range procedures {
-		if at, wanted := p.due(s); wanted && gates.Holding(p.work) == nil && (p == &narrowing || s.Attendance.ID == "") {
+		if at, wanted := p.due(s); wanted && s.Gates().Holding(p.work) == nil && (p == &narrowing || s.Attendance.ID == "") {
 			return p, at
 		}
 		if p == &narrowing {

@@ -24,7 +24,7 @@ func settle(s *State) {
 		s.Journal.SizeCap = journal.SizeCap{}
 	}
 	// `repair` knows neither the limits nor cluster-autoscaler, and leaves the wishes to the provider.
-	if s.Attendance.ID != "" {
+	if j := &s.Journal; s.Attendance.ID != "" || len(j.Placeholders)+len(j.Removals)+j.Owed == 0 {
 		return
 	}
 	gates := s.Gates()

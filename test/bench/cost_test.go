@@ -25,6 +25,8 @@ func TestCost(t *testing.T) {
 			// A shut gate keeps the requests from becoming jobs.
 			w.Kube.Edit(refs[0].Name, func(n *provider.Node) { n.Ready = false })
 			p, rounds := w.Start(), 200_000/workers
+			// The cluster is listed more often while a gate is young.
+			w.Pass(10 * time.Minute)
 			row := [4]time.Duration{
 				cpuEach(t, rounds, func(int) { w.Pass(time.Minute) }),
 				cpuEach(t, rounds, func(int) {
