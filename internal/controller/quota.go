@@ -83,8 +83,8 @@ func readRootDisk(ctx context.Context, cloud CloudReader, inv *inventory.Invento
 	return cloud.RootDiskGiB(ctx, inv.Cluster, sample.VM.ID)
 }
 
-// readRoom is the headroom for a job that is about to be sent.
-func (rd reader) readRoom(ctx context.Context, v *view.View) (diagnose.Headroom, machines) {
+// readRoom is the room for a job that is about to be sent, but for what other clusters contest.
+func (rd reader) readRoom(ctx context.Context, v *view.View) room {
 	r, err := readHeadroom(ctx, rd.cloud, v.Inventory)
 	if len(r.Unknown) > 0 {
 		rd.log.Info("the quota is not fully known", "unknown", r.Unknown, "growStep", plan.GrowStep(v.Config, r.Headroom), "error", err)
@@ -92,8 +92,7 @@ func (rd reader) readRoom(ctx context.Context, v *view.View) (diagnose.Headroom,
 	if step := plan.GrowStep(v.Config, r.Headroom); step != v.Pace.Step && (len(r.Unknown) == 0 || r.Denied) {
 		rd.seen.change(func(o *plan.Observed) { o.Pace.Step = step })
 	}
-	r.Contested = rd.siblings.contested(ctx, v.Inventory.Cluster, r)
-	return r.Headroom, r.machines
+	return r
 }
 
 func isDenial(err error) bool {

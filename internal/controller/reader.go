@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,6 +20,9 @@ import (
 
 // inspectionTime is the part of a call's life after which no further Node is inspected.
 const inspectionTime = plan.CallLife / 4
+
+// listingLag is how long a listing may wait for another read of CloudStack.
+const listingLag = 250 * time.Millisecond
 
 // reader fetches what a step needs.
 type reader struct {
@@ -55,14 +59,18 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 		examErr = errors.New("this provider cannot heal")
 	} else if wanted.Exam {
 		examErr = rd.examiner.examine(ctx, func() diagnose.Headroom {
-			headroom, _ := rd.readRoom(ctx, v)
-			return headroom
+			own := rd.readRoom(ctx, v)
+			own.Contested = rd.siblings.contested(ctx, v.Inventory.Cluster, own)
+			return own.Headroom
 		})
 	}
+	readSiblings := func() {}
 	if wanted.Headroom {
-		if r.Headroom, m = rd.readRoom(ctx, v); m.err == nil {
+		own, cluster := rd.readRoom(ctx, v), v.Inventory.Cluster
+		if r.Headroom, m = own.Headroom, own.machines; m.err == nil {
 			backupsErr = rd.precautions.noteMachines(nil, m)
 		}
+		readSiblings = func() { r.Headroom.Contested = rd.siblings.contested(ctx, cluster, own) }
 	} else if len(wanted.Drains) > 0 || wanted.ControlOffering && diagnose.NeedsControlOffering(v.Inventory.Cluster) {
 		m = readMachines(ctx, rd.cloud, v.Inventory, wanted.Drains...)
 		backupsErr = rd.precautions.noteMachines(wanted.Drains, m)
@@ -72,7 +80,7 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 	}
 	// A removal that arrives meanwhile has had no look at its backups, and goes with a later job.
 	checked := wanted.Drains
-	if err := rd.lister.list(ctx, jobEnded); err != nil {
+	if err := rd.listBeside(ctx, jobEnded, readSiblings); err != nil {
 		return plan.Reading{}, err
 	}
 	r.Expires = rd.cloud.Now().Add(plan.CallLife).UTC().Truncate(time.Second)
@@ -98,6 +106,18 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 		return plan.Reading{}, errors.New("the Kubernetes API answers too slowly for a call that is valid for a minute")
 	}
 	return r, nil
+}
+
+// listBeside lists the cluster during another read that should be as fresh, and again if that was slow.
+func (rd reader) listBeside(ctx context.Context, jobEnded bool, read func()) error {
+	var beside sync.WaitGroup
+	beside.Go(read)
+	err := rd.lister.list(ctx, jobEnded)
+	listed := time.Now()
+	if beside.Wait(); err == nil && time.Since(listed) > listingLag {
+		return rd.lister.list(ctx, jobEnded)
+	}
+	return err
 }
 
 // inspect reads the Node that CKS would drain for each VM, and else the one that it has.

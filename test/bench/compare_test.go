@@ -45,8 +45,7 @@ func TestGrowth(t *testing.T) {
 			return
 		}
 		call := job.Submitted.Sub(s.accepted(t)[0])
-		// The quota, the clusters that share it, our cluster and the call itself must go in that order.
-		growthCall.judge(call < 5*roundTrip, "%s", span(call))
+		growthCall.judge(call <= 4*roundTrip, "%s", span(call))
 		named := seen.nth(t, 2, nodeNamed).Sub(seen.nth(t, 3, nodeCreated))
 		providerIDSet.judge(named <= time.Second, "%s", span(named))
 	})

@@ -10,7 +10,7 @@ var (
 	pendingShare   = newGoal("Request for a worker → pod Running", realTime, "under 1% over the floor")
 	spareWait      = newGoal("Pod as large as a worker → Running; ours with `headroom: 1`", realTime, "20 times sooner")
 	windowReady    = newGoal("Six more workers for a set time: first and last Ready", realTime, "by then, none 5 minutes early")
-	growthCall     = newGoal("Accepted growth → scale call", realTime, "under 5 round trips")
+	growthCall     = newGoal("Accepted growth → scale call", realTime, "4 round trips")
 	removalCall    = newGoal("Accepted removal → scale call, the window aside", realTime, "4 round trips")
 	noticed        = newGoal("End of a removal job → noticed", realTime, "2 s")
 	noticedMany    = newGoal("Job's end → noticed, 400 jobs", virtualTime, "2 s at p95")

@@ -115,6 +115,22 @@ func TestAnotherClusterDelaysGrowthOnlyWhileItCouldTakeTheRoom(t *testing.T) {
 	}
 }
 
+func TestASlowLookAtAnotherClusterLeavesNoOldSizeInTheCall(t *testing.T) {
+	play(t, world.Options{Cloud: sim.Config{Quota: sim.Resources{VMs: 100}}}, func(s *scene) {
+		s.addSibling().Resize(6)
+		s.Pass(40 * time.Second)
+		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listVirtualMachines", Kind: sim.HungRequest, Skip: 1})
+		s.must(s.p.Grow(1))
+		s.Pass(2 * time.Second)
+		s.wantJobs()
+		s.Cluster.Resize(4)
+		s.Pass(5 * time.Second)
+		s.Cloud.ClearFaults()
+		s.Pass(30 * time.Second)
+		s.wantJobs()
+	})
+}
+
 func tagged(offering sim.Offering, quota sim.Resources, deny ...string) world.Options {
 	return world.Options{
 		Cloud:   sim.Config{HostTags: []string{"fast"}, TaggedAs: "fast", TaggedQuota: quota, Deny: deny},
