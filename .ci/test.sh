@@ -23,31 +23,40 @@ trap 'rm -f "$CKS_LEFT_OUT"' EXIT
 export GOGC=400 GORACE="atexit_sleep_ms=0 ${GORACE:-}"
 
 # Suites that run at once must not each write the binary.
+export CKS_AUTOSCALER_RACED=${CKS_AUTOSCALER:-$PWD/bin/test/raced/cks-autoscaler}
 if [[ -z ${CKS_AUTOSCALER:-} ]]; then
   export CKS_AUTOSCALER=$PWD/bin/test/cks-autoscaler
-  CGO_ENABLED=$cgo go build -buildvcs=false -race=$race -o "$CKS_AUTOSCALER" ./cmd/cks-autoscaler
+  CGO_ENABLED=$cgo go build -buildvcs=false -ldflags=-w -race=$race -o "$CKS_AUTOSCALER_RACED" ./cmd/cks-autoscaler &
+  go build -buildvcs=false -ldflags=-w -o "$CKS_AUTOSCALER" ./cmd/cks-autoscaler
+  wait $!
 fi
 
 # Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
-run() { go test -count 1 -vet off -timeout 40m "$@"; }
+# run NICENESS ARGUMENT...
+run() { nice -n "$1" go test -count 1 -vet off -timeout 40m "${@:2}"; }
 
-# These check files, built programs or a pure search, so the race detector would only watch the tests.
-unraced=(./test/release ./test/promises ./test/monitoring ./test/bench ./internal/heal)
-# The detector makes bulk work ten times slower. These run whole without it, and with it
-# on fewer histories, and without the largest replies and the longest spans of virtual time.
-bulk=(./test/model ./test/provider ./provider/cloudstack ./internal/history)
-largest='^Test(AnOversizedReply|AClusterOfTenThousand|ACrashAtAnyMoment|AHiddenRelease|ADeadWorkerIsKept|ARepairIsGivenUp|AJobThatNever|AFailureThatOnly|ABusyClusterKeeps'
-largest+='|AWindowFindsIts|AStrayStaysWhile|NoWorkerIsDrainedForARelease|AVMThatAFailedJobLeft|WorkerHoursGoOn|RepairStopsWaiting)'
-# These take longest and mostly wait, so they start first and the rest runs beside them.
-waiting=(./test/e2e ./test/install ./test/doctor)
+# These start our binary hundreds of times, so they get the one without the race detector.
+waiting=(./test/doctor ./test/install ./test/release)
+# These check files, built programs, scaffolding or pure code, so the detector would only watch the tests.
+plain=(./test/{promises,monitoring,bench,clusters,live/...,internal/...} ./internal/{heal,history,policy})
+# The detector makes bulk work ten times slower. These run whole without it, and -short with it.
+bulk=(./test/provider ./test/model ./provider/cloudstack)
+raced=$(go list ./... | grep -vxF "$(go list ./test/e2e "${waiting[@]}" "${plain[@]}")")
 
-raced=$(go list "${waiting[@]}" ./... | grep -vxF "$(go list "${unraced[@]}")")
-status=0
-run -p 1 "${unraced[@]}" "${bulk[@]}" &
-plain=$!
+# What is bound by the processors takes the time that the waiting suites leave, and is quicker on one.
+lanes=()
+run 0 -p 3 "${waiting[@]}" &
+lanes+=($!)
+CKS_AUTOSCALER=$CKS_AUTOSCALER_RACED
+run 0 ./test/e2e &
+lanes+=($!)
+run 3 -p 2 -cpu 1 "${bulk[@]}" "${plain[@]}" &
+lanes+=($!)
 # shellcheck disable=SC2086 # Import paths have no spaces.
-CGO_ENABLED=$cgo CKS_SEQUENCES=20 run -race=$race -p 4 -skip "$largest" $raced || status=$?
-wait "$plain" || status=$?
+CGO_ENABLED=$cgo run 0 -race=$race -p 2 -short $raced &
+lanes+=($!)
+status=0
+for lane in "${lanes[@]}"; do wait "$lane" || status=$?; done
 
 if [[ -s $CKS_LEFT_OUT ]]; then
   notes+=("These tests were LEFT OUT; docs/development.md says how to get the programs:")

@@ -7,6 +7,7 @@
 #
 # IMAGE, KUBE_VERSION, MIN and MAX come from the environment. Arguments go to
 # `helm template` for the last two files, as in --set cloudstack.apiURL=...
+# SKIP_ROLES=1 leaves out rbac/.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -51,6 +52,7 @@ render() {
 
 # render_role FILE TEMPLATE: these are the same for every KUBE_VERSION.
 render_role() {
+  [[ -z ${SKIP_ROLES:-} ]] || return 0
   render "rbac/$1" --show-only "templates/$2" --kube-version 1.34 --set provider.replaceDeadWorkers=true,provider.heal=all,clusterAutoscaler.tag=any
 }
 
@@ -69,4 +71,4 @@ render_role optional/heal-all.yaml rbac-heal-all.yaml
 render_role optional/replace-dead-workers.yaml rbac-replace-dead-workers.yaml
 
 mkdir -p "$out"
-cp -R "$stage/rbac" "$stage/deploy" "$out"
+cp -R "$stage"/* "$out"

@@ -31,7 +31,7 @@ mkdir "$release"
 minors=$(grep -o '"1\.[0-9]*" "v' deploy/chart/templates/_cluster-autoscaler.tpl | cut -d '"' -f 2) ||
   die "the chart's table of Kubernetes versions was not found"
 for minor in $minors; do
-  KUBE_VERSION=$minor OUT=$stage/rendered deploy/render.sh
+  SKIP_ROLES=1 KUBE_VERSION=$minor OUT=$stage/rendered deploy/render.sh
   mv "$stage/rendered/deploy/manifests/cks-autoscaler.yaml" "$release/manifests-k8s-$minor.yaml"
   mv "$stage/rendered/deploy/cks/autoscaler.yaml" "$release/drop-in-k8s-$minor.yaml"
 done

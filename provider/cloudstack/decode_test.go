@@ -21,6 +21,9 @@ func TestAnOversizedValueIsRefusedWithoutARetry(t *testing.T) {
 }
 
 func TestAnOversizedReplyIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.SkipNow()
+	}
 	value := `"x":"` + strings.Repeat("x", 4<<20) + `",`
 	parts := []io.Reader{strings.NewReader(`{"listkubernetesclustersresponse":{`)}
 	for range maxReply/len(value) + 2 {
@@ -72,6 +75,9 @@ func largeListing(n int) answer {
 }
 
 func TestAClusterOfTenThousandVMsFits(t *testing.T) {
+	if testing.Short() {
+		t.SkipNow()
+	}
 	large := largeListing(10000)
 	cluster := strings.TrimSuffix(large.body[strings.Index(large.body, "[")+1:], "]}}")
 	c, _ := scripted(t, large, result(queryJob, `{"jobstatus":1,"jobresult":{"kubernetescluster":`+cluster+`}}`))

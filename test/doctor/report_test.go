@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -20,7 +21,7 @@ func (s *scene) process(args ...string) *exec.Cmd {
 	s.t.Helper()
 	binary, err := rig.Binary()
 	s.must(err)
-	cmd := exec.CommandContext(s.t.Context(), binary, args...)
+	cmd := exec.CommandContext(s.t.Context(), cmp.Or(s.binary, binary), args...)
 	cmd.Env = []string{"KUBECONFIG=" + s.Kubeconfig}
 	return cmd
 }

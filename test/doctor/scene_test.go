@@ -1,12 +1,10 @@
 package doctor
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -22,7 +20,6 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/controlplane"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/rig"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
-	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/wait"
 )
 
@@ -30,49 +27,34 @@ const system = metav1.NamespaceSystem
 
 var (
 	plane = controlplane.Options{
-		Scheduler: true, ControllerManager: true,
 		ControllerManagerFlags: []string{
 			"--controllers=horizontal-pod-autoscaler-controller", "--horizontal-pod-autoscaler-sync-period=1s", "--node-monitor-grace-period=1h",
 		},
 	}
-	stopShared = func() {}
-	shared     = sync.OnceValues(func() (*rig.Rig, error) {
-		r, err := rig.Launch(context.Background(), rig.Options{ControlPlane: plane})
-		if err == nil {
-			stopShared = r.Stop
-		}
-		return r, err
-	})
+	rigs = rig.NewPool(2)
 )
 
 func TestMain(m *testing.M) {
-	defer func() { stopShared() }()
+	defer rigs.Stop()
 	m.Run()
 }
 
-// scene is a new CKS cluster, with nothing installed, on the shared control plane.
+// scene is a new CKS cluster, with nothing installed, on a shared control plane.
 type scene struct {
 	*rig.Rig
 
 	t *testing.T
+	// binary, if set, runs the commands in place of the rig's.
+	binary string
 }
 
 func newScene(t *testing.T, cloud sim.Config, cluster sim.ClusterSpec) *scene {
 	t.Helper()
-	for _, name := range plane.Programs() {
-		tools.Need(t, name)
-	}
-	r, err := shared()
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &scene{Rig: r, t: t}
-	s.clear()
 	// With no scanner, the state stays as the test leaves it.
 	cloud.Timing = sim.Fast()
 	cloud.Timing.Scanner = 0
-	s.must(s.Reset(t.Context(), rig.Options{Cloud: cloud, Cluster: cluster}))
-	return s
+	tidy := func(r *rig.Rig) { (&scene{Rig: r, t: t}).clear() }
+	return &scene{Rig: rigs.Take(t, rig.Options{Cloud: cloud, Cluster: cluster, ControlPlane: plane}, tidy), t: t}
 }
 
 func twoWorkers(t *testing.T) *scene {

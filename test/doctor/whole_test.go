@@ -17,6 +17,8 @@ import (
 func healthy(t *testing.T) (*scene, *corev1.Pod) {
 	t.Helper()
 	s := twoWorkers(t)
+	// Here every check runs, side by side, so `make test` has the race detector watch.
+	s.binary = os.Getenv("CKS_AUTOSCALER_RACED")
 	s.run(newPod("kubernetes-dashboard", "kubernetes-dashboard-0"), s.worker(0))
 	pod := s.install(s.shippedPod("/etc/cloudstack/cloud-config", s.CloudConfig))
 	s.startAutoscaler(s.startProvider("--nodes=2:5"))

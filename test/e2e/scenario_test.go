@@ -12,25 +12,12 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
-// A scenario mostly waits for timers, so two run at once, each on a control plane
-// that later ones use again.
-const controlPlanes = 2
-
-// idle holds the rigs that are not in use, and nil for each that is not yet started.
-var idle = make(chan *rig.Rig, controlPlanes)
+var rigs = rig.NewPool(2)
 
 func TestMain(m *testing.M) {
 	fmt.Println("CloudStack: simulated. Autoscaler:", cmp.Or(os.Getenv("CLUSTER_AUTOSCALER"), "a stand-in; set CLUSTER_AUTOSCALER for the stock one"))
-	for range controlPlanes {
-		idle <- nil
-	}
+	defer rigs.Stop()
 	m.Run()
-	close(idle)
-	for r := range idle {
-		if r != nil {
-			r.Stop()
-		}
-	}
 }
 
 // scenario is one test's cluster and programs. Its methods end the test on error.
@@ -44,18 +31,8 @@ type scenario struct {
 // newScenario makes a cluster, and checks the safety rules when the test ends.
 func newScenario(t *testing.T, opts rig.Options) *scenario {
 	t.Helper()
-	rig.Need(t)
-	t.Parallel()
-	s := &scenario{t: t, Rig: <-idle}
-	t.Cleanup(func() { idle <- s.Rig })
-	var err error
-	if s.Rig == nil {
-		opts.ControlPlane.ControllerManagerFlags = []string{"--controllers=garbagecollector"}
-		s.Rig, err = rig.Launch(t.Context(), opts)
-	} else {
-		err = s.Reset(t.Context(), opts)
-	}
-	s.must(err)
+	opts.ControlPlane.ControllerManagerFlags = []string{"--controllers=garbagecollector"}
+	s := &scenario{t: t, Rig: rigs.Take(t, opts, nil)}
 	s.must(s.AddDaemonSet(t.Context()))
 	t.Cleanup(func() {
 		s.checkSafety()

@@ -16,10 +16,13 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
-const defaultSequences = 1000
+const defaultSequences, shortSequences = 1000, 20
 
 func TestGuaranteesHoldOnRandomHistories(t *testing.T) {
 	first, sequences := setting(t, "CKS_SEED", 1), setting(t, "CKS_SEQUENCES", defaultSequences)
+	if testing.Short() {
+		sequences = min(sequences, shortSequences)
+	}
 	var taken atomic.Int64
 	total := tally{}
 	t.Run("lanes", func(t *testing.T) {

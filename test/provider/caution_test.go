@@ -21,6 +21,7 @@ func (s *scene) wantCalls(command string, want int) {
 }
 
 func TestScalingIsNotTakenForOursAfterAGapInTheListings(t *testing.T) {
+	long(t)
 	play(t, healing("own", 2, sim.Config{}), func(s *scene) {
 		s.must(s.p.Grow(1))
 		s.Pass(50 * time.Second)
@@ -62,6 +63,7 @@ func TestAWorkerThatIsBootingIsNotRebooted(t *testing.T) {
 }
 
 func TestAnOldRebootDoesNotShowThatTheHostIsUp(t *testing.T) {
+	long(t)
 	for _, revived := range []bool{true, false} {
 		play(t, healing("all", 2, sim.Config{}), func(s *scene) {
 			vm := s.vm(0)
@@ -82,6 +84,7 @@ func TestAnOldRebootDoesNotShowThatTheHostIsUp(t *testing.T) {
 }
 
 func TestAReadThatOnlyHealingMakesDoesNotHoldUpScaling(t *testing.T) {
+	long(t)
 	play(t, healing("own", 3, sim.Config{}), func(s *scene) {
 		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listApis", Kind: sim.HTML, Status: 403, Times: 1 << 20})
 		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepRules})
@@ -157,6 +160,7 @@ func TestAProviderDoesNotFinishWhatOnlyAPersonMayBegin(t *testing.T) {
 }
 
 func TestRepairStopsWaitingForAVMThatNeverSettles(t *testing.T) {
+	long(t)
 	stage(t, workers(3), func(s *scene) {
 		s.must(s.Cluster.Break(s.vm(0).ID))
 		s.must(s.Cluster.MigrateVM(s.vm(1).ID, 100*time.Hour))

@@ -120,6 +120,7 @@ func TestADeadWorkerWhosePodsCannotBeDeletedHoldsUpNoOther(t *testing.T) {
 }
 
 func TestADeadWorkersRemovalSurvivesACrashAtAnyMoment(t *testing.T) {
+	long(t)
 	sawFirstStep := false
 	for moment := 1; moment <= 40; moment++ {
 		play(t, configured(3, replacing(1)), func(s *scene) {

@@ -36,6 +36,7 @@ func (s *scene) upgradeCloudStack(to sim.Version) {
 }
 
 func TestNoWorkerIsDrainedForAReleaseThatCannotRemoveIt(t *testing.T) {
+	long(t)
 	play(t, oldFlag(), func(s *scene) {
 		if drains := s.shrinkFor(7 * time.Hour); drains > 0 {
 			s.t.Errorf("%d drains", drains)
@@ -76,6 +77,7 @@ func TestAReleaseThatWasUnreadableForAMomentIsReadBeforeTheJob(t *testing.T) {
 }
 
 func TestAHiddenReleaseCostsOneFailedJobADay(t *testing.T) {
+	long(t)
 	opts := oldFlag(releaseCall)
 	opts.Cloud.MaxClusterSize, opts.Provider = 20, func(c *provider.Config) { c.Max = 19 }
 	play(t, opts, func(s *scene) {
@@ -118,6 +120,7 @@ func TestAnOrdinaryDrainFailureIsNotTakenForTheDefect(t *testing.T) {
 }
 
 func TestAFailureThatOnlyLookedLikeTheDefectIsForgotten(t *testing.T) {
+	long(t)
 	opts := oldFlag(releaseCall)
 	opts.Cloud.Version = "4.19.3"
 	play(t, opts, func(s *scene) {

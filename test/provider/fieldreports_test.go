@@ -316,6 +316,7 @@ var fieldReports = []struct {
 }
 
 func TestFieldReports(t *testing.T) {
+	long(t)
 	for _, r := range fieldReports {
 		t.Run(r.behaviour, func(t *testing.T) {
 			t.Log("reported in", r.report)

@@ -111,6 +111,7 @@ func TestGrowthStopsAtTheLastFreeSSHPortAndRemovalGoesOn(t *testing.T) {
 
 // The simulator, which is held to real servers, says which rules fail a job.
 func TestAJobIsHeldExactlyWhenARuleWouldFailIt(t *testing.T) {
+	long(t)
 	arrangements := map[string]func(*scene){
 		"UDP over the SSH ports":           func(s *scene) { s.addRule(sim.Rule{Protocol: "udp", StartPort: 2000, EndPort: 3000}) },
 		"every port, from one network":     func(s *scene) { s.addRule(sim.Rule{StartPort: 1, EndPort: 65535, CIDRs: office}) },

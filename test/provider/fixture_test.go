@@ -30,6 +30,14 @@ type scene struct {
 	p *world.Process
 }
 
+// long marks a test of many hours or many worlds. `make test` runs it without the race detector.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.SkipNow()
+	}
+}
+
 // stage makes a world whose provider has not started yet.
 func stage(t *testing.T, opts world.Options, test func(*scene)) {
 	t.Helper()

@@ -9,6 +9,7 @@ import (
 )
 
 func TestOneJobRunsWhateverBefallsItsCall(t *testing.T) {
+	long(t)
 	for _, kind := range sim.FaultKinds() {
 		if kind == sim.Unauthorized || kind == sim.HungRequest {
 			continue
@@ -87,6 +88,7 @@ func TestPollsBeginWithinHalfASecondAndSlowToFive(t *testing.T) {
 }
 
 func TestFailedPollsFailNoJob(t *testing.T) {
+	long(t)
 	for _, kind := range sim.FaultKinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			play(t, workers(1), func(s *scene) {

@@ -10,6 +10,7 @@ import (
 )
 
 func TestEveryReleaseGrowsAndShrinks(t *testing.T) {
+	long(t)
 	for _, version := range sim.Versions() {
 		t.Run(string(version), func(t *testing.T) {
 			play(t, world.Options{Cloud: sim.Config{Version: version}, Cluster: sim.ClusterSpec{Name: "Prod-node-EU", ControlNodes: 3}}, func(s *scene) {
@@ -153,6 +154,7 @@ func TestAnUnreadableQuotaThatRunsOutLeavesAnAlertThatHeals(t *testing.T) {
 }
 
 func TestTheServersCapOnSizeIsHitOnceAndRetriedAfterSixHours(t *testing.T) {
+	long(t)
 	play(t, world.Options{Cloud: sim.Config{MaxClusterSize: 4}}, func(s *scene) {
 		s.must(s.p.Grow(5))
 		s.rest()

@@ -92,6 +92,7 @@ func (s *scene) liftLimits() {
 }
 
 func TestAWorkerThatNeverJoinsIsRemovedWithoutAlert(t *testing.T) {
+	long(t)
 	for name, cloud := range map[string]sim.Config{"a user": {}, "a project": {Project: true}, "4.20": {Version: "4.20.3"}, "4.23": {Version: "4.23.0"}} {
 		t.Run(name, func(t *testing.T) {
 			play(t, healing("own", 2, cloud), func(s *scene) {
@@ -166,6 +167,7 @@ func TestASpareThatJoinsUnderANameThatCKSCannotDrainBecomesAWorker(t *testing.T)
 }
 
 func TestAVMThatAFailedJobLeftIsAdoptedAndSizeIsRecountedOnceThereIsRoom(t *testing.T) {
+	long(t)
 	for name, cloud := range map[string]sim.Config{"a user": {}, "a project with the rules for healing": {Project: true, Allow: healingRules}} {
 		t.Run(name, func(t *testing.T) {
 			cloud.DomainQuota.Volumes = 4
@@ -188,6 +190,7 @@ func TestAVMThatAFailedJobLeftIsAdoptedAndSizeIsRecountedOnceThereIsRoom(t *test
 }
 
 func TestAVMThatFindsNoHostIsTakenOutAndGrowthGoesOnOnceThereIsOne(t *testing.T) {
+	long(t)
 	for _, noExpunge := range []bool{false, true} {
 		play(t, healing("own", 2, sim.Config{HostCapacity: 3, HostsFragmented: true, NoExpunge: noExpunge}), func(s *scene) {
 			before := s.WorkerNodes()
@@ -207,6 +210,7 @@ func TestAVMThatFindsNoHostIsTakenOutAndGrowthGoesOnOnceThereIsOne(t *testing.T)
 }
 
 func TestBesideTheOnlyWorkerAVMWaitsForItsHostAndIsThenAdopted(t *testing.T) {
+	long(t)
 	play(t, healing("own", 1, sim.Config{HostCapacity: 2, HostsFragmented: true}), func(s *scene) {
 		s.must(s.p.Grow(1))
 		s.Pass(3 * time.Hour)
@@ -246,6 +250,7 @@ func TestScalingThatWeDidNotWatchIsLeftOnlyAfterTheTimeout(t *testing.T) {
 }
 
 func TestSomeoneElsesJobIsNeverDisturbed(t *testing.T) {
+	long(t)
 	play(t, healing("all", 2, sim.Config{}), func(s *scene) {
 		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepJoin})
 		s.Cluster.Resize(3)
@@ -276,6 +281,7 @@ func TestAStoppedWorkerIsStartedOnlyUnderAllAndAfterTheWait(t *testing.T) {
 }
 
 func TestARepairIsGivenUpAfterThreeAttempts(t *testing.T) {
+	long(t)
 	play(t, healing("all", 2, sim.Config{}), func(s *scene) {
 		s.must(s.Cluster.StopVM(s.vm(0).ID))
 		s.Cloud.Update(func(c *sim.Config) { c.HostCapacity = 2 })
@@ -288,6 +294,7 @@ func TestARepairIsGivenUpAfterThreeAttempts(t *testing.T) {
 }
 
 func TestWhatHoldsARepairIsNamed(t *testing.T) {
+	long(t)
 	for reason, hold := range map[string]func(*scene){
 		"paused":                         func(s *scene) { s.pause(true) },
 		"Upgrading":                      func(s *scene) { s.Cluster.ForceState(sim.Upgrading) },
@@ -315,6 +322,7 @@ func TestWhatHoldsARepairIsNamed(t *testing.T) {
 }
 
 func TestAStrayStaysWhileItMayBeABusyNode(t *testing.T) {
+	long(t)
 	for name, disguise := range map[string]func(*scene, sim.VM){
 		"a Node is unmatched": func(s *scene, _ sim.VM) {
 			if _, exists := s.Kube.Node("other-name"); !exists {
@@ -354,6 +362,7 @@ func TestNoRecountIsMadeWhereTheListingHasNoOrder(t *testing.T) {
 }
 
 func TestASizeThatIsNotOurDoingIsRecountedOnlyUnderAll(t *testing.T) {
+	long(t)
 	for mode, jobs := range map[string][]string{"own": nil, "all": {"+1", "+1", "+0"}} {
 		play(t, healing(mode, 3, sim.Config{}), func(s *scene) {
 			before := s.WorkerNodes()
@@ -366,6 +375,7 @@ func TestASizeThatIsNotOurDoingIsRecountedOnlyUnderAll(t *testing.T) {
 }
 
 func TestUnderTheOldRBACItScalesAsBeforeAndSaysWhatHealingLacks(t *testing.T) {
+	long(t)
 	stage(t, healing("all", 2, sim.Config{}), func(s *scene) {
 		s.p = s.LaunchOn(world.Network{Forbid: []string{"create nodes", "delete nodes", "patch nodes/status", "list persistentvolumes"}})
 		s.Pass(time.Second)
@@ -399,6 +409,7 @@ func TestASoundClusterCostsNoMoreCallsWithHealingOn(t *testing.T) {
 
 // A crash comes just before or just after each call in turn.
 func TestACrashAtAnyMomentOfAnyRepairStillEndsSound(t *testing.T) {
+	long(t)
 	for name, c := range map[string]struct {
 		workers, want int
 		cloud         sim.Config

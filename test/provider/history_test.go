@@ -34,6 +34,7 @@ func (s *scene) wantHistory(want ...string) []history.Entry {
 }
 
 func TestTheHistoryGivesEachChangeItsWorkersAndItsCause(t *testing.T) {
+	long(t)
 	play(t, configured(1, func(c *provider.Config) { c.Heal = "all" }), func(s *scene) {
 		s.Kube.Trigger("shop/a", "shop/b", "shop/c", "shop/d", "shop/e", "shop/f", "kube-system/cks-autoscaler-headroom-5d8-x")
 		s.must(s.p.Grow(2))
@@ -105,6 +106,7 @@ func TestAHistoryThatHangsOrIsLostStopsNothing(t *testing.T) {
 }
 
 func TestWorkerHoursGoOnWhileNoProviderRuns(t *testing.T) {
+	long(t)
 	play(t, workers(2), func(s *scene) {
 		s.Pass(12 * time.Hour)
 		s.must(s.p.Grow(2))

@@ -22,6 +22,7 @@ func (s *scene) wantKept(node, reason string) {
 }
 
 func TestAWorkerThatIsProtectedAtTheLastMomentIsKeptAndTheOthersGo(t *testing.T) {
+	long(t)
 	for _, version := range []sim.Version{"4.20.3", "4.22.1"} {
 		for reason, protect := range protections {
 			t.Run(string(version)+"/"+reason, func(t *testing.T) {

@@ -99,6 +99,7 @@ func TestARoleThatMayNotSeeOrMakeRulesScalesAllTheSame(t *testing.T) {
 }
 
 func TestAPauseDuringAJobDoesNotLeaveSSHOpen(t *testing.T) {
+	long(t)
 	play(t, workers(1), func(s *scene) {
 		s.narrowSSH()
 		s.must(s.p.Grow(1))
@@ -110,6 +111,7 @@ func TestAPauseDuringAJobDoesNotLeaveSSHOpen(t *testing.T) {
 }
 
 func TestAnAdminsJobInTheMiddleOfANarrowingStillLeavesOneNarrowRule(t *testing.T) {
+	long(t)
 	play(t, workers(1), func(s *scene) {
 		s.narrowSSH()
 		s.must(s.p.Grow(1))

@@ -192,6 +192,7 @@ func TestADryRunFollowsThePolicyAndKeepsNothing(t *testing.T) {
 const officeHours = "schedules:\n- {name: office, start: 0 2 * * *, duration: 1h, minSize: 7}"
 
 func TestAWindowFindsItsWorkersReady(t *testing.T) {
+	long(t)
 	for name, c := range map[string]struct {
 		project bool
 		// A slow cloud is met first by a single worker.
@@ -245,6 +246,7 @@ func TestAWindowFindsItsWorkersReady(t *testing.T) {
 }
 
 func TestARestartInsideAWindowLetsNoWorkerGo(t *testing.T) {
+	long(t)
 	play(t, workers(7), func(s *scene) {
 		s.setPolicy(officeHours)
 		s.Pass(150 * time.Minute)
@@ -264,6 +266,7 @@ func TestARestartInsideAWindowLetsNoWorkerGo(t *testing.T) {
 }
 
 func TestWorkersThatAWindowIsAboutToNeedAreKept(t *testing.T) {
+	long(t)
 	play(t, workers(4), func(s *scene) {
 		s.setPolicy(officeHours)
 		s.Pass(105 * time.Minute)
@@ -275,6 +278,7 @@ func TestWorkersThatAWindowIsAboutToNeedAreKept(t *testing.T) {
 
 // This is why a project that cannot read its quota adds one worker to a job, on every release.
 func TestOnlySingleWorkersAreSafeUnderAProjectsHiddenVolumeLimit(t *testing.T) {
+	long(t)
 	for step, want := range map[int]sim.State{0: sim.Running, 3: sim.Alert} {
 		opts := world.Options{
 			Cloud:    sim.Config{Project: true, Quota: sim.Resources{Volumes: 3}},

@@ -101,6 +101,7 @@ func TestNoCallIsMadeForAsLongAsTheServerAsks(t *testing.T) {
 }
 
 func TestAJobThatNeverAnswersIsAskedAfterLessAndLess(t *testing.T) {
+	long(t)
 	for name, spoil := range map[string]func(*scene){
 		"its polls fail": func(s *scene) {
 			s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: pollCall, Kind: sim.Internal, Times: sim.Forever})

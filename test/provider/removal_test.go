@@ -95,6 +95,7 @@ func TestAPlaceholderCannotStandInForTheLastWorker(t *testing.T) {
 }
 
 func TestANodeThatCKSCouldNotDrainIsHandedBackUntilTheCauseClears(t *testing.T) {
+	long(t)
 	for cause, pod := range map[string]provider.Pod{
 		"has no controller":   {Unmanaged: true},
 		"PodDisruptionBudget": {Guarded: true},

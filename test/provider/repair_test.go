@@ -139,6 +139,7 @@ func TestRepairKeepsTheProviderStillAndLetsGoEvenIfKilled(t *testing.T) {
 }
 
 func TestRepairThatIsKilledAtAnyMomentIsSafeToRunAgain(t *testing.T) {
+	long(t)
 	for name, c := range map[string]struct {
 		fault func(*scene)
 		want  int
@@ -181,6 +182,7 @@ func TestRepairWritesANoteForTheAdminWithSQLOnlyWhereNoCallHelps(t *testing.T) {
 }
 
 func TestRepairStartsAStoppedClusterAndWatchesScalingUnlessAProviderHas(t *testing.T) {
+	long(t)
 	stage(t, workers(2), func(s *scene) {
 		s.finish(s.Cluster.Stop())
 		s.wantRepaired(2)

@@ -75,6 +75,7 @@ func TestAPodThatToleratesEveryTaintIsFencedBeforeItIsDeleted(t *testing.T) {
 }
 
 func TestWithNoFenceAWorkerIsReplacedOnlyUnderTheFlag(t *testing.T) {
+	long(t)
 	for name, opts := range map[string]world.Options{
 		"the project role":    {Cloud: sim.Config{Project: true}, Cluster: sim.ClusterSpec{Workers: 2}},
 		"a volatile offering": {Cluster: sim.ClusterSpec{Workers: 2, Offering: sim.Offering{Volatile: true}}},
@@ -100,6 +101,7 @@ func TestWithNoFenceAWorkerIsReplacedOnlyUnderTheFlag(t *testing.T) {
 }
 
 func TestADeadWorkerIsKeptWhereRemovingItIsUnsafe(t *testing.T) {
+	long(t)
 	for reason, arrange := range map[string]func(*scene, sim.VM){
 		"gave up trying to reboot": func(s *scene, vm sim.VM) { s.must(s.Cluster.LoseHost(vm.ID)) },
 		"PersistentVolume data":    func(s *scene, vm sim.VM) { s.Kube.Pin(vm.NodeName, "data") },

@@ -11,6 +11,7 @@ import (
 )
 
 func TestACrashAtAnyMomentLosesNothingAndRepeatsNothing(t *testing.T) {
+	long(t)
 	for moment, crashed := 1, true; crashed; moment++ {
 		play(t, workers(3), func(s *scene) {
 			nodes := s.WorkerNodes()
@@ -123,6 +124,7 @@ func TestOnlyLeftoverTaintsAreClearedAtTheStart(t *testing.T) {
 }
 
 func TestAnUnusableJournalStopsChangesAndIsNeverOverwritten(t *testing.T) {
+	long(t)
 	for cause, data := range map[string]string{
 		"not valid JSON":          `{"version":1,`,
 		"from a newer release":    `{"version":3}`,

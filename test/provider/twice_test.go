@@ -38,6 +38,7 @@ func TestWorkersThatRegisterWithTheirDomainAreMatchedAndKept(t *testing.T) {
 }
 
 func TestWorkersThatKeepFailingToMatchStopTheBuying(t *testing.T) {
+	long(t)
 	for name, c := range map[string]struct {
 		// The first VMs, of which one is the control node, get their own names.
 		named int

@@ -8,6 +8,20 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/tools"
 )
 
+// cacheOfDependencies makes a module cache that links to the real one's dependencies,
+// which saves unpacking them all again.
+func cacheOfDependencies(t *testing.T) string {
+	t.Helper()
+	shared, own := goEnv(t, "GOMODCACHE"), t.TempDir()
+	for _, dir := range []string{".", "cache/download"} {
+		check(t, os.MkdirAll(filepath.Join(own, dir), 0o755))
+		for _, host := range []string{"k8s.io", "sigs.k8s.io", "golang.org", "google.golang.org"} {
+			check(t, os.Symlink(filepath.Join(shared, dir, host), filepath.Join(own, dir, host)))
+		}
+	}
+	return own
+}
+
 func TestGoInstallOfATagGivesABinaryThatScalesACluster(t *testing.T) {
 	tools.Need(t, "git")
 	repository := copyCheckout(t)
@@ -23,7 +37,7 @@ func TestGoInstallOfATagGivesABinaryThatScalesACluster(t *testing.T) {
 		"CGO_ENABLED=0",
 		"GOFLAGS=-trimpath -modcacherw",
 		// The made-up release must stay out of the real module cache, which serves the dependencies.
-		"GOMODCACHE=" + t.TempDir(),
+		"GOMODCACHE=" + cacheOfDependencies(t),
 		"GOPROXY=file://" + goEnv(t, "GOMODCACHE") + "/cache/download",
 		"GONOPROXY=" + module,
 		"GOSUMDB=off",

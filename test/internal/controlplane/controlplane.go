@@ -133,7 +133,7 @@ func (c *ControlPlane) startEtcd(ctx context.Context) (err error) {
 		"--listen-client-urls=" + c.etcdURL, "--advertise-client-urls=" + c.etcdURL,
 		"--listen-peer-urls=http://" + peer, "--initial-advertise-peer-urls=http://" + peer,
 		"--initial-cluster=default=http://" + peer,
-		"--heartbeat-interval=50", "--election-timeout=250",
+		"--heartbeat-interval=200", "--election-timeout=1000",
 	})
 	if err != nil {
 		return err

@@ -12,14 +12,15 @@ import (
 const (
 	// patience only has to catch a hang, so it allows for a loaded machine.
 	patience = 3 * time.Minute
-	interval = 100 * time.Millisecond
+	// Most conditions hold at once, and asking after the others costs the API server time.
+	firstInterval, lastInterval = 25 * time.Millisecond, 200 * time.Millisecond
 )
 
 // Until polls cond until it returns nil, ctx ends or three minutes pass.
 func Until(ctx context.Context, what string, cond func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
+	for interval := firstInterval; ; interval = min(2*interval, lastInterval) {
 		err := cond()
 		if err == nil {
 			return nil
