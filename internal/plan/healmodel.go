@@ -132,7 +132,7 @@ func booting(s *State, vm string) bool {
 
 // keptFromRepair says why no repair may remove a worker, or "".
 func keptFromRepair(s *State, w *inventory.Worker, examined cloudstack.Examined) string {
-	if made := s.Journal.Repairs.MadeOf(w.VM.ID); s.Pause() != nil && s.Pause().Only != "" && (made == nil || made.Joined) {
+	if made := s.Journal.Repairs.MadeOf(w.VM.ID); s.Pause() != nil && s.Pause().Only != "" && (made == nil || made.Joined || made.Drained) {
 		return "removal is paused"
 	}
 	backedUp := s.BackedUp

@@ -94,7 +94,8 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 	unbarred := heal.Better(heal.Search(modelOf(s), means).End, end)
 	for _, t := range s.Journal.Repairs.Tries {
 		move := heal.Move{Kind: heal.Kind(t.Move), VM: t.VM, Size: t.Size}
-		if missed := unbarred || move.Kind == destroyVM && len(s.Journal.Repairs.Outside) > 0; missed && spent(s, move) && means.Reach > heal.Off {
+		there := t.VM == "" || s.Inventory.Lists(t.VM) || move.Kind == heal.FindHost
+		if missed := unbarred && there || move.Kind == destroyVM && len(s.Journal.Repairs.Outside) > 0; missed && spent(s, move) && means.Reach > heal.Off {
 			o.GaveUp = true
 			o.Left = append(o.Left, strings.TrimSuffix(fmt.Sprintf("gave up trying to %s after %s: %s",
 				describeMove(s, move).What, phrase.Count(t.Count, "attempt"), t.Error), ": "))
@@ -115,10 +116,14 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 	case means.Reach == heal.Off && len(tidyingMoves(s)) > 0, means.Reach < heal.Attended && helps(func(m *heal.Means) { m.Reach, m.Rights = heal.Attended, heal.AllRights }):
 		o.Left = append(o.Left, "`cks-autoscaler repair` can mend this")
 	}
-	if helps(func(m *heal.Means) { m.Platform.Grows, m.Platform.Removes = true, true }) {
-		if doom := cmp.Or(diagnose.Dooms(s.Facts(), diagnose.Growth), diagnose.Dooms(s.Facts(), diagnose.Removal)); doom != nil {
-			o.Left = append(o.Left, "its job would fail: "+doom.Summary)
+	doom := cmp.Or(diagnose.Dooms(s.Facts(), diagnose.Growth), diagnose.Dooms(s.Facts(), diagnose.Removal))
+	if doom != nil && helps(func(m *heal.Means) {
+		// Where nothing else is named, the job that would fail may be one of `repair`'s.
+		if m.Platform.Grows, m.Platform.Removes = true, true; len(o.Left) == 0 {
+			m.Reach = heal.Attended
 		}
+	}) {
+		o.Left = append(o.Left, "its job would fail: "+doom.Summary)
 	}
 	o.Left = append(o.Left, obstacles(s, means, end)...)
 
@@ -157,6 +162,9 @@ func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
 		}
 	}
 	found = found[:min(len(found), mostFaults)]
+	if end.Surplus() > 0 && end.Strangers {
+		found = append(found, fmt.Sprintf("there is no recount while Node %s matches no VM", s.Inventory.Strangers[0].Node))
+	}
 	if end.Surplus() > 0 && end.Room <= end.Surplus() {
 		found = append(found, fmt.Sprintf("a recount needs room for %s, and there is room for %d", phrase.Count(end.Surplus()+1, "more VM"), max(end.Room, 0)))
 	}

@@ -158,6 +158,11 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 		t.Error, t.Final = "", false
 	}
 
+	if move.Kind == heal.Replace && failure == "" {
+		// The spares that were bought for this do not count against the recount that follows.
+		r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return t.Move == kindOf(heal.BuySpares) })
+	}
+
 	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
 	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
 	event := Event{Reason: reasonRepairSucceeded, Message: "done: " + mended.What, Node: nodeOfMove(s, move)}

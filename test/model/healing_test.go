@@ -17,7 +17,9 @@ import (
 // healed is the model's own account of the repairs.
 type healed struct {
 	// broken are the VMs that no reboot revives.
-	broken       map[string]bool
+	broken map[string]bool
+	// deleted are the Nodes that an admin deleted.
+	deleted      map[string]bool
 	nodeOf       map[string]string
 	limitsLifted bool
 	// suffered says that the cluster was seen in Alert, stuck, or with a broken worker.
@@ -41,7 +43,7 @@ type forcedDeletion struct {
 }
 
 func newHealed() healed {
-	return healed{broken: map[string]bool{}, nodeOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
+	return healed{broken: map[string]bool{}, deleted: map[string]bool{}, nodeOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
 }
 
 var healingRules = []string{
@@ -130,7 +132,7 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case d.vm.Role != sim.Worker || d.vm.DeleteProtection || d.vm.BackedUp:
 		h.failf("job %s destroyed %s VM %+v", d.job.ID, d.vm.Role, d.vm)
 	case world.IsStandIn(d.node):
-		if !ours && !h.meddledWith(d.job) || underAnotherName {
+		if !ours && !h.halfRemoved(d.vm) && !h.meddledWith(d.job) || underAnotherName {
 			h.failf("job %s destroyed VM %s behind a stand-in (ours: %t, it has a Node: %t)", d.job.ID, d.vm.Name, ours, underAnotherName)
 		}
 	case h.moveOf(d.job) == "replace":
@@ -142,6 +144,14 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case !ours:
 		h.failf("job %s destroyed worker %s, which was no spare", d.job.ID, d.vm.Name)
 	}
+}
+
+// halfRemoved says that a job of ours was to remove the VM, and failed.
+func (h *history) halfRemoved(vm sim.VM) bool {
+	return slices.ContainsFunc(h.Jobs(), func(j sim.Job) bool {
+		hadNode := !h.isRepair(j) || h.moveOf(j) == "replace"
+		return hadNode && j.Outcome != sim.Pending && j.Outcome != sim.Succeeded && slices.Contains(j.Request.NodeIDs, vm.ID)
+	})
 }
 
 func (h *history) checkRepairsSoFar() {
@@ -245,26 +255,16 @@ func (h *history) checkHealing() {
 	}
 	if h.tally.add(mendable, 1); sound {
 		h.tally.add(mended, 1)
-	} else {
-		h.tally.add(milestone("left by rule: "+h.whyLeft()), 1)
+		return
 	}
-}
-
-// whyLeft sorts the faults that the rules leave to a person.
-func (h *history) whyLeft() string {
 	healing := h.providers[0].Status().Healing
-	said := strings.Join(append(healing.Left, healing.Held), "; ")
-	for _, why := range []string{
-		"NotReady together", "only a worker that is Stopped", "`cks-autoscaler repair` can", "is not removed", "gave up", "a CloudStack admin must", "needs room", "would fail", "the cluster is Upgrading",
-		"no safe move",
-	} {
-		if strings.Contains(said, why) {
-			return why
-		}
-	}
-	if said == "" && len(healing.Steps) == 0 {
+	if healing.Held == "" && len(healing.Left)+len(healing.Steps) == 0 {
 		h.failf("nothing says why this is left: %q", healing.Faults)
 	}
+	if rule := h.ruleForAPerson(); rule != "" {
+		h.tally.add(milestone("left by rule: "+rule), 1)
+		return
+	}
+	h.tally.add(missed, 1)
 	h.t.Logf("CKS_SEED=%d is left as %+v", h.seed, healing.Outlook)
-	return "other"
 }

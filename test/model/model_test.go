@@ -39,6 +39,10 @@ func TestGuaranteesHoldOnRandomHistories(t *testing.T) {
 	if sequences < defaultSequences || t.Failed() {
 		return
 	}
+	// One miss must not decide a short run.
+	if sound, left := total.counts[mended], total.counts[missed]; left > max(1, (sound+left)/100) {
+		t.Errorf("healing mended %d clusters and left %d that its rules let it mend; the goal is 99%%", sound, left)
+	}
 	// A model that never got this far would prove nothing.
 	for _, what := range reachable {
 		if total.counts[what] == 0 {
@@ -78,6 +82,7 @@ const (
 	recounted     milestone = "recounts"
 	mendable      milestone = "histories with faults that healing may mend"
 	mended        milestone = "of those, ended sound"
+	missed        milestone = "of those, left though no rule calls for a person"
 	reported      milestone = "histories ended with a report"
 	startedLate   milestone = "orders held for a starting Node"
 	lostWorkers   milestone = "growths held for unmatched workers"

@@ -131,11 +131,11 @@ func (k *Kube) edit(name string, edit func(*provider.Node)) error {
 	})
 }
 
-// reap ends the Terminating pods of a Node whose kubelet runs. Each takes its whole grace period.
+// reap ends a Node's Terminating pods. One that has not finished takes a kubelet, and its whole grace period.
 func (k *Kube) reap(node provider.Node) {
-	if pods := k.pods[node.Name]; node.Ready && len(pods) > 0 {
+	if pods := k.pods[node.Name]; len(pods) > 0 {
 		k.pods[node.Name] = slices.DeleteFunc(pods, func(p provider.Pod) bool {
-			return p.Terminating && !p.HasFinalizers && (p.Finished || time.Since(k.terminatedAt[p.UID]) >= p.GracePeriod)
+			return p.Terminating && !p.HasFinalizers && (p.Finished || node.Ready && time.Since(k.terminatedAt[p.UID]) >= p.GracePeriod)
 		})
 	}
 }

@@ -1,0 +1,70 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
+)
+
+// ruleForAPerson names a rule of docs/healing.md that keeps the provider from
+// mending the cluster as it is, or "". It goes by the world, but for which
+// jobs are doomed, which other tests hold to the simulator.
+func (h *history) ruleForAPerson() string {
+	status, nodes := h.Cluster.Status(), slices.DeleteFunc(h.Kube.AllNodes(), world.IsStandIn)
+	notReady := len(slices.DeleteFunc(slices.Clone(nodes), func(n provider.Node) bool { return n.Ready }))
+	_, stranger := h.Kube.Node("stranger")
+	anyVM := func(holds func(sim.VM) bool) bool { return slices.ContainsFunc(h.Cluster.VMs(), holds) }
+	surplus := h.workersAndExternal() - status.Size
+	switch {
+	case !slices.Contains([]sim.State{sim.Running, sim.Alert, sim.Scaling}, status.State):
+		return "an admin's stop or upgrade"
+	case anyVM(func(vm sim.VM) bool { return (vm.Role != sim.Worker || renamed(vm)) && vm.State != sim.VMRunning }):
+		return "a stopped VM that is no worker"
+	case notReady > max(1, len(nodes)/5):
+		return "many Nodes NotReady together"
+	case surplus < 0:
+		return "size too high"
+	case surplus > 0 && anyVM(func(vm sim.VM) bool { return vm.Role == sim.External || renamed(vm) }):
+		return "no recount beside VMs that are no workers"
+	case anyVM(h.strayOfUnknownOrigin):
+		return "a stray of unknown origin"
+	case anyVM(h.deadAndKept):
+		return "a dead worker that must be kept"
+	case stranger || anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined }):
+		return "a Node that matches no VM"
+	case doomed(h.providers[0].Status()):
+		return "a doomed job"
+	}
+	return ""
+}
+
+func doomed(s provider.Status) bool {
+	return slices.ContainsFunc(s.Healing.Left, func(left string) bool { return strings.HasPrefix(left, "its job would fail") }) ||
+		slices.ContainsFunc(s.Gates, func(g provider.Gate) bool { return g.Name == "ssh-ports" })
+}
+
+// strayOfUnknownOrigin says that an admin made the worker, removed it halfway or deleted its Node.
+func (h *history) strayOfUnknownOrigin(vm sim.VM) bool {
+	if node, exists := h.Kube.Node(vm.NodeName); vm.Role != sim.Worker || exists && !world.IsStandIn(node) {
+		return false
+	}
+	return h.deleted[vm.NodeName] || slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
+		made := slices.ContainsFunc(j.Added, func(added sim.VM) bool { return added.ID == vm.ID })
+		return j.Caller == sim.ByAdmin && (made || j.Command == "scaleKubernetesCluster" && j.Outcome != sim.Succeeded && len(j.Added) == 0)
+	})
+}
+
+// deadAndKept says that a reboot has not revived the worker, or has failed, and that no removal is safe.
+func (h *history) deadAndKept(vm sim.VM) bool {
+	if node, exists := h.Kube.Node(vm.NodeName); vm.Role != sim.Worker || !exists || node.Ready {
+		return false
+	}
+	rebootFailed := slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
+		return j.Command == "rebootVirtualMachine" && j.VM == vm.ID && j.Outcome != sim.Succeeded
+	})
+	held := slices.ContainsFunc(h.Kube.Pods(vm.NodeName), func(p provider.Pod) bool { return p.Guarded || p.HasFinalizers })
+	return rebootFailed || held || vm.BackedUp || vm.DeleteProtection || renamed(vm) || vm.NodeName != strings.ToLower(vm.Name)
+}
