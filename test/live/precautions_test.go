@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -145,5 +146,32 @@ func TestWorkersLargerThanTheDefaultOfferingGetNoJobThatWouldSpendTheTotals(t *t
 	found := s.doctor()["offerings"]
 	if t.Log(found.Fix); found.Status != "fail" {
 		t.Errorf("doctor says %+v", found)
+	}
+}
+
+func TestANetworkWithNoRuleAtAllHoldsRemovalAndIsClosedAgainAfterAGrowth(t *testing.T) {
+	t.Parallel()
+	needRelease(t, "4.22.1")
+	c := newTenant(t)
+	c.must(c.tenant.EnterProject(life))
+	c.create(server.ClusterSpec{Name: "shop", Workers: 2})
+	rules := c.rules()
+	for _, rule := range rules {
+		c.must(c.tenant.Run(life, "deleteFirewallRule", api.Params{"id": rule.ID}))
+	}
+	s := c.start()
+	s.awaitGate("ssh-closed")
+	s.must(s.SetDemand(life, 3))
+	s.awaitWorkers(3, 3)
+	c.await("no rule", func() error { return want(len(c.rules()) == 0, "SSH is open") })
+	s.wantChange(1, 0)
+
+	// So rules that are merely hidden are not taken for none.
+	stranger, err := cloud.NewTenant(life)
+	t.Cleanup(func() { c.must(stranger.Close()) })
+	c.must(err)
+	_, err = api.List[api.FirewallRule](life, stranger.Client, "listFirewallRules", api.Params{"ipaddressid": rules[0].IPAddressID})
+	if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != 531 {
+		t.Errorf("another account's listing by address gave %v", err)
 	}
 }
