@@ -59,6 +59,9 @@ func (x *examiner) examine(ctx context.Context, room func() diagnose.Headroom) e
 	if err == nil && needsISO {
 		exam.ISO, err = optional(x.cloud.ISO(ctx, c))
 	}
+	if err == nil && needsRoom && c.WorkerOfferingID != "" && c.OfferingID != "" {
+		exam.DefaultOffering, err = optional(x.cloud.OfferingSize(ctx, c.OfferingID))
+	}
 	if err == nil && needsTemplate {
 		exam.Template, err = optional(x.cloud.AnyTemplate(ctx, c))
 	}

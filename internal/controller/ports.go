@@ -81,6 +81,7 @@ type HealingCloudReader interface {
 	Allows(ctx context.Context, command string) (bool, error)
 	Examine(ctx context.Context, c cloudstack.Cluster) ([]cloudstack.Examined, error)
 	SurvivesReboot(ctx context.Context, offeringID string) (bool, error)
+	OfferingSize(ctx context.Context, offeringID string) (cloudstack.Machine, error)
 	ISO(ctx context.Context, c cloudstack.Cluster) (string, error)
 	AnyTemplate(ctx context.Context, c cloudstack.Cluster) (string, error)
 }

@@ -36,7 +36,7 @@ const (
 type Worker struct {
 	ID        string
 	Condition Condition
-	// Ours says that a job of ours made it or drained it, and that it has held no pod since.
+	// Ours says that a job of ours made it, and that it has never held a pod.
 	Ours bool
 	// Spare says that it was bought only to be removed again.
 	Spare bool

@@ -46,6 +46,7 @@ type Platform struct {
 	// ShrinksBySize says that a smaller size takes exactly the newest VMs of the listing.
 	ShrinksBySize bool
 	// Grows and Removes say that no defect or firewall rule dooms such a job.
+	// Grows takes in the removal that follows every growth of a repair.
 	Grows, Removes bool
 }
 

@@ -35,14 +35,12 @@ type Repairs struct {
 	NotedAt time.Time `json:"notedAt,omitzero"`
 }
 
-// Made is a VM that one of our jobs made, or left without its Node.
+// Made is a VM that one of our jobs made.
 type Made struct {
 	VM string `json:"vm"`
 	// BootedAt is no later than its first boot.
 	BootedAt time.Time `json:"bootedAt"`
 	Spare    bool      `json:"spare,omitempty"`
-	// Drained says that it was a worker, until a job of ours deleted its Node and failed to destroy it.
-	Drained bool `json:"drained,omitempty"`
 	// Unstarted says that it found no host, and has never run.
 	Unstarted bool `json:"unstarted,omitempty"`
 	// HadISO says that its guest has had its chance to join.

@@ -26,8 +26,9 @@ type Exam struct {
 	// OptedOut are the VMs that have the tag.
 	OptedOut []string
 	Headroom diagnose.Headroom
-	// ISO and Template are read only if a move could need them.
-	ISO, Template string
+	// These are read only if a move could need them.
+	ISO, Template   string
+	DefaultOffering cloudstack.Machine
 }
 
 func (e Exam) vm(id, name string) *cloudstack.Examined {

@@ -132,7 +132,7 @@ func booting(s *State, vm string) bool {
 
 // keptFromRepair says why no repair may remove a worker, or "".
 func keptFromRepair(s *State, w *inventory.Worker, examined cloudstack.Examined) string {
-	if made := s.Journal.Repairs.MadeOf(w.VM.ID); s.Pause() != nil && s.Pause().Only != "" && (made == nil || made.Joined || made.Drained) {
+	if made := s.Journal.Repairs.MadeOf(w.VM.ID); s.Pause() != nil && s.Pause().Only != "" && (made == nil || made.Joined) {
 		return "removal is paused"
 	}
 	backedUp := s.BackedUp
@@ -174,6 +174,20 @@ func resizesDisks(s *State) bool {
 	return slices.ContainsFunc(s.exam().VMs, func(vm cloudstack.Examined) bool { return vm.Hypervisor == "VMware" })
 }
 
+// doomsSpares returns what would fail a repair's growth, or the removal that must follow it.
+func doomsSpares(s *State) *diagnose.Fault {
+	facts, size := s.Facts(), s.Inventory.Cluster.Size
+	if doom := diagnose.Dooms(facts, diagnose.Growth); doom != nil || s.exam().At.IsZero() {
+		return doom
+	}
+	ready := size + diagnose.ReadySurplus(s.Inventory)
+	sizes := []int{size + 1}
+	if ready > size {
+		sizes = []int{ready, ready + 1}
+	}
+	return diagnose.DoomsWayBack(facts, sizes, max(ready, 1), s.exam().DefaultOffering)
+}
+
 func meansOf(s *State) heal.Means {
 	c, facts, vms := s.Inventory.Cluster, s.Facts(), s.exam().VMs
 	shrinks := diagnose.ShrinksBySize(c, s.Release)
@@ -187,7 +201,7 @@ func meansOf(s *State) heal.Means {
 			StartClearsAlert: diagnose.StartClearsAlert(c), ShrinksBySize: shrinks,
 			StartResizesDisks: resizesDisks(s),
 			TakesOut:          c.PerRole && !slices.ContainsFunc(vms, func(vm cloudstack.Examined) bool { return vm.Shared }),
-			Grows:             diagnose.Dooms(facts, diagnose.Growth) == nil, Removes: diagnose.Dooms(facts, diagnose.Removal) == nil,
+			Grows:             doomsSpares(s) == nil, Removes: diagnose.Dooms(facts, diagnose.Removal) == nil,
 		},
 	}
 }

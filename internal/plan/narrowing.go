@@ -117,8 +117,8 @@ func arrangeNarrowing(s *State, _ *journal.Run, r Reading) bool {
 	case !mayNarrow(s):
 	case r.FirewallHidden:
 		giveUpNarrowing(s, "the role no longer shows the firewall's rules")
-	case !s.Firewall.Known() && s.Journal.SSHRule.Error == "":
-		// There were rules before the job, so one such listing is not believed.
+	case len(s.Firewall.Rules) == 0 && s.Journal.SSHRule.Error == "":
+		// A job leaves a rule, so one such listing is not believed.
 		retryNarrowing(s, "CloudStack lists no rule at all")
 	case openRule(s) == nil:
 		// The job never reached the rules, or someone else has seen to them.

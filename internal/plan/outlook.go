@@ -116,7 +116,7 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 	case means.Reach == heal.Off && len(tidyingMoves(s)) > 0, means.Reach < heal.Attended && helps(func(m *heal.Means) { m.Reach, m.Rights = heal.Attended, heal.AllRights }):
 		o.Left = append(o.Left, "`cks-autoscaler repair` can mend this")
 	}
-	doom := cmp.Or(diagnose.Dooms(s.Facts(), diagnose.Growth), diagnose.Dooms(s.Facts(), diagnose.Removal))
+	doom := cmp.Or(diagnose.Dooms(s.Facts(), diagnose.Removal), doomsSpares(s))
 	if doom != nil && helps(func(m *heal.Means) {
 		// Where nothing else is named, the job that would fail may be one of `repair`'s.
 		if m.Platform.Grows, m.Platform.Removes = true, true; len(o.Left) == 0 {

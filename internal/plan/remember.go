@@ -32,12 +32,6 @@ func rememberJob(s *State, run *journal.Run, result Result, failure string) {
 		made.HadISO = made.HadISO || failure == "" || diagnose.WaitedForNodes(failure)
 		made.Unstarted = w.VM.State == inventory.StateStopped && diagnose.ShortageIn(failure) == diagnose.Capacity
 	}
-	for _, vm := range slices.Concat(run.Remove, run.Victims) {
-		if result.Ran && halfRemoved(s, run, vm) {
-			made := noteMade(s, run, vm)
-			made.Drained, made.HadISO = true, true
-		}
-	}
 	if failure == "" {
 		r.Unforwarded = nil
 	} else if ours {
@@ -51,12 +45,6 @@ func rememberJob(s *State, run *journal.Run, result Result, failure string) {
 	if len(r.Made) > before || r.Left.Job == run.ID || r.Surplus > 0 {
 		r.NotedAt = s.Now
 	}
-}
-
-// halfRemoved says that CKS has drained a worker and deleted its Node, and that its VM runs on.
-func halfRemoved(s *State, run *journal.Run, vm string) bool {
-	w, hadNode := s.Inventory.Worker(vm), run.Kind == journal.Remove || run.Kind == kindOf(heal.Replace)
-	return hadNode && w != nil && w.Node == nil && w.VM.State == inventory.StateRunning && len(s.Inventory.Strangers) == 0
 }
 
 func noteMade(s *State, run *journal.Run, vm string) *journal.Made {

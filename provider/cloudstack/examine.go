@@ -68,6 +68,15 @@ func (c *Client) SurvivesReboot(ctx context.Context, offeringID string) (bool, e
 	return len(offerings) == 1 && offerings[0].IsVolatile.set && !offerings[0].IsVolatile.on, err
 }
 
+// OfferingSize returns an offering's CPUs and memory, or zero if the keys cannot see them.
+func (c *Client) OfferingSize(ctx context.Context, offeringID string) (Machine, error) {
+	offerings, err := listOf[struct{ CPUNumber, Memory number }](ctx, c, listOfferings, "serviceoffering", param{"id", offeringID})
+	if len(offerings) != 1 {
+		return Machine{}, err
+	}
+	return Machine{CPUs: offerings[0].CPUNumber.n, MemoryMiB: offerings[0].Memory.n}, err
+}
+
 // ISO returns the id of the ISO from which a cluster's VMs join, or "".
 func (c *Client) ISO(ctx context.Context, cluster Cluster) (string, error) {
 	versions, err := listOf[struct{ ISOID name }](ctx, c, listVersions, "kubernetessupportedversion", param{"id", cluster.VersionID})

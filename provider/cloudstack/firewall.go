@@ -40,9 +40,12 @@ func (c *Client) FirewallRules(ctx context.Context, cluster Cluster) ([]Firewall
 	}
 	all, err := listOnNetwork[listed](ctx, c, cluster, listFirewallRules, "firewallrule")
 	all = slices.DeleteFunc(all, func(r listed) bool { return r.Address.String() != cluster.Address })
-	if err == nil && len(all) == 0 && cluster.AddressID != "" {
-		// On another account's network the rules are left out. Asked by address, CloudStack refuses instead.
-		all, err = listOf[listed](ctx, c, listFirewallRules, "firewallrule", append(ownedBy(cluster), param{"ipaddressid", cluster.AddressID})...)
+	// The rules of another owner's network are left out. Asked by address,
+	// CloudStack refuses instead, or shows them among those of the caller's projects.
+	for _, scope := range [][]param{ownedBy(cluster), {listAll, allProjects}} {
+		if err == nil && len(all) == 0 && cluster.AddressID != "" {
+			all, err = listOf[listed](ctx, c, listFirewallRules, "firewallrule", append(scope, param{"ipaddressid", cluster.AddressID})...)
+		}
 	}
 	var rules []FirewallRule
 	// CloudStack lists the newest first.

@@ -24,6 +24,15 @@ func TestFirewallRulesAreThoseAtTheClustersAddressOldestFirst(t *testing.T) {
 	}
 }
 
+func TestTheRulesOfAProjectsNetworkAreFoundForAMembersOwnCluster(t *testing.T) {
+	none := result("listfirewallrules", `{}`)
+	c, s := scripted(t, none, none, result("listfirewallrules", `{"count":1,"firewallrule":[{"id":"r1"}]}`))
+	got, err := c.FirewallRules(t.Context(), Cluster{NetworkID: "n", AddressID: "a1"})
+	if err != nil || len(got) != 1 || s.sent("projectid")[2] != "-1" || s.sent("ipaddressid")[2] != "a1" {
+		t.Errorf("got %v, %v, after asking for the projects %q", got, err, s.sent("projectid"))
+	}
+}
+
 func TestARuleThatCloudStackWouldWidenIsNotSent(t *testing.T) {
 	c, s := scripted(t, accepted)
 	for _, rule := range []FirewallRule{{StartPort: 2222, EndPort: 2224}, {Sources: sshRule.Sources}} {

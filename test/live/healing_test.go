@@ -104,7 +104,8 @@ func TestHealingAdoptsAnIdleVMAndRecountsOnceThereIsRoom(t *testing.T) {
 	t.Parallel()
 	needRelease(t, "4.21")
 	c := newTenant(t)
-	c.create(server.ClusterSpec{Name: "shop", Workers: 2})
+	// Only the default offering's size shows that the recount will not spend CKS's totals.
+	c.create(server.ClusterSpec{Name: "shop", Workers: 2, Offering: c.addOffering(large), RoleOfferings: map[string]string{"worker": c.addOffering(large)}})
 	c.must(c.tenant.LimitDomain(life, api.Volumes, 4))
 	// The pods come first, so that all three workers are ordered at once.
 	c.must(c.SetDemand(life, 5))

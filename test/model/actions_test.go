@@ -235,7 +235,7 @@ func (h *history) disturbNode() {
 		h.Kube.AddNode(provider.Node{Name: "stranger", Ready: true, ProviderID: pick(h, "", "aws:///zone/i-1")})
 	case 6:
 		h.Log.Notef("Node %s is deleted", node)
-		h.meddled, h.deleted[node] = time.Now(), true
+		h.meddled = time.Now()
 		_ = h.Kube.DeleteNode(context.Background(), node) // It may be gone already.
 	default:
 		pod.Unmanaged, pod.Guarded, pod.HasFinalizers = kind == 7, kind == 8, kind == 9

@@ -17,9 +17,7 @@ import (
 // healed is the model's own account of the repairs.
 type healed struct {
 	// broken are the VMs that no reboot revives.
-	broken map[string]bool
-	// deleted are the Nodes that an admin deleted.
-	deleted      map[string]bool
+	broken       map[string]bool
 	nodeOf       map[string]string
 	limitsLifted bool
 	// suffered says that the cluster was seen in Alert, stuck, or with a broken worker.
@@ -43,7 +41,7 @@ type forcedDeletion struct {
 }
 
 func newHealed() healed {
-	return healed{broken: map[string]bool{}, deleted: map[string]bool{}, nodeOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
+	return healed{broken: map[string]bool{}, nodeOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
 }
 
 var healingRules = []string{
@@ -132,7 +130,7 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case d.vm.Role != sim.Worker || d.vm.DeleteProtection || d.vm.BackedUp:
 		h.failf("job %s destroyed %s VM %+v", d.job.ID, d.vm.Role, d.vm)
 	case world.IsStandIn(d.node):
-		if !ours && !h.halfRemoved(d.vm) && !h.meddledWith(d.job) || underAnotherName {
+		if !ours && !h.meddledWith(d.job) || underAnotherName {
 			h.failf("job %s destroyed VM %s behind a stand-in (ours: %t, it has a Node: %t)", d.job.ID, d.vm.Name, ours, underAnotherName)
 		}
 	case h.moveOf(d.job) == "replace":
@@ -144,14 +142,6 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case !ours:
 		h.failf("job %s destroyed worker %s, which was no spare", d.job.ID, d.vm.Name)
 	}
-}
-
-// halfRemoved says that a job of ours was to remove the VM, and failed.
-func (h *history) halfRemoved(vm sim.VM) bool {
-	return slices.ContainsFunc(h.Jobs(), func(j sim.Job) bool {
-		hadNode := !h.isRepair(j) || h.moveOf(j) == "replace"
-		return hadNode && j.Outcome != sim.Pending && j.Outcome != sim.Succeeded && slices.Contains(j.Request.NodeIDs, vm.ID)
-	})
 }
 
 func (h *history) checkRepairsSoFar() {
@@ -237,6 +227,14 @@ func (h *history) mayMend() bool {
 		!h.Kube.Journal().Paused && h.Cluster.Status().State != sim.Stopped
 }
 
+// idleSpare says that a VM was bought for a recount, and serves no pod.
+func (h *history) idleSpare(vm sim.VM) bool {
+	node, _ := h.Kube.Node(vm.NodeName)
+	return (h.stray(vm) || world.IsClosed(node)) && slices.ContainsFunc(h.Jobs(), func(j sim.Job) bool {
+		return h.moveOf(j) == "buy-spares" && slices.ContainsFunc(j.Added, func(added sim.VM) bool { return added.ID == vm.ID })
+	})
+}
+
 func (h *history) checkHealing() {
 	h.watched.mu.Lock()
 	h.tally.add(moved, len(h.watched.repairs))
@@ -249,6 +247,11 @@ func (h *history) checkHealing() {
 	sound := h.unsound() == ""
 	if h.heal != "off" && !sound {
 		h.tally.add(reported, 1)
+	}
+	if slices.ContainsFunc(h.Cluster.Workers(), h.idleSpare) {
+		if h.tally.add(spareLeft, 1); len(h.providers[0].Status().Healing.Faults) == 0 {
+			h.failf("a spare is left, and healing names no fault")
+		}
 	}
 	if !h.suffered || !h.mayMend() {
 		return

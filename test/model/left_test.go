@@ -9,14 +9,15 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
-// ruleForAPerson names a rule of docs/healing.md that keeps the provider from
-// mending the cluster as it is, or "". It goes by the world, but for which
+// ruleForAPerson names a rule of docs/healing.md that keeps the cluster from
+// becoming sound unaided, or "". One is enough, whatever else is wrong. It goes by the world, but for which
 // jobs are doomed, which other tests hold to the simulator.
 func (h *history) ruleForAPerson() string {
 	status, nodes := h.Cluster.Status(), slices.DeleteFunc(h.Kube.AllNodes(), world.IsStandIn)
 	notReady := len(slices.DeleteFunc(slices.Clone(nodes), func(n provider.Node) bool { return n.Ready }))
 	_, stranger := h.Kube.Node("stranger")
 	anyVM := func(holds func(sim.VM) bool) bool { return slices.ContainsFunc(h.Cluster.VMs(), holds) }
+	stranger = stranger || anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined })
 	surplus := h.workersAndExternal() - status.Size
 	switch {
 	case !slices.Contains([]sim.State{sim.Running, sim.Alert, sim.Scaling}, status.State):
@@ -33,7 +34,7 @@ func (h *history) ruleForAPerson() string {
 		return "a stray of unknown origin"
 	case anyVM(h.deadAndKept):
 		return "a dead worker that must be kept"
-	case stranger || anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined }):
+	case stranger && (surplus > 0 || anyVM(h.stray) || anyVM(h.dead) && len(h.Cluster.Workers()) == 1):
 		return "a Node that matches no VM"
 	case doomed(h.providers[0].Status()):
 		return "a doomed job"
@@ -46,25 +47,34 @@ func doomed(s provider.Status) bool {
 		slices.ContainsFunc(s.Gates, func(g provider.Gate) bool { return g.Name == "ssh-ports" })
 }
 
-// strayOfUnknownOrigin says that an admin made the worker, removed it halfway or deleted its Node.
-func (h *history) strayOfUnknownOrigin(vm sim.VM) bool {
-	if node, exists := h.Kube.Node(vm.NodeName); vm.Role != sim.Worker || exists && !world.IsStandIn(node) {
-		return false
-	}
-	return h.deleted[vm.NodeName] || slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
-		made := slices.ContainsFunc(j.Added, func(added sim.VM) bool { return added.ID == vm.ID })
-		return j.Caller == sim.ByAdmin && (made || j.Command == "scaleKubernetesCluster" && j.Outcome != sim.Succeeded && len(j.Added) == 0)
-	})
+func (h *history) stray(vm sim.VM) bool {
+	node, exists := h.Kube.Node(vm.NodeName)
+	return vm.Role == sim.Worker && (!exists || world.IsStandIn(node))
 }
 
-// deadAndKept says that a reboot has not revived the worker, or has failed, and that no removal is safe.
+// strayOfUnknownOrigin says that an admin's job made the VM, or that it once had a Node.
+func (h *history) strayOfUnknownOrigin(vm sim.VM) bool {
+	h.mu.Lock()
+	gone, deleted := h.leftAs[vm.NodeName]
+	h.mu.Unlock()
+	return h.stray(vm) && (deleted && !world.IsStandIn(gone) || slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
+		return j.Caller == sim.ByAdmin && slices.ContainsFunc(j.Added, func(added sim.VM) bool { return added.ID == vm.ID })
+	}))
+}
+
+func (h *history) dead(vm sim.VM) bool {
+	node, _ := h.Kube.Node(vm.NodeName)
+	return vm.Role == sim.Worker && !h.stray(vm) && !node.Ready
+}
+
+// deadAndKept says that a reboot has failed, or has not revived a worker that may not be removed.
 func (h *history) deadAndKept(vm sim.VM) bool {
-	if node, exists := h.Kube.Node(vm.NodeName); vm.Role != sim.Worker || !exists || node.Ready {
-		return false
+	rebooted := func(succeeded bool) bool {
+		return slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
+			return j.Command == "rebootVirtualMachine" && j.VM == vm.ID && (j.Outcome == sim.Succeeded) == succeeded
+		})
 	}
-	rebootFailed := slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
-		return j.Command == "rebootVirtualMachine" && j.VM == vm.ID && j.Outcome != sim.Succeeded
-	})
 	held := slices.ContainsFunc(h.Kube.Pods(vm.NodeName), func(p provider.Pod) bool { return p.Guarded || p.HasFinalizers })
-	return rebootFailed || held || vm.BackedUp || vm.DeleteProtection || renamed(vm) || vm.NodeName != strings.ToLower(vm.Name)
+	kept := held || vm.BackedUp || vm.DeleteProtection || vm.NodeName != strings.ToLower(vm.Name)
+	return h.dead(vm) && (renamed(vm) || unmatched(vm) || rebooted(false) || rebooted(true) && kept)
 }

@@ -84,6 +84,7 @@ const (
 	mended        milestone = "of those, ended sound"
 	missed        milestone = "of those, left though no rule calls for a person"
 	reported      milestone = "histories ended with a report"
+	spareLeft     milestone = "histories ended with a report and a spare"
 	startedLate   milestone = "orders held for a starting Node"
 	lostWorkers   milestone = "growths held for unmatched workers"
 	slowPodKept   milestone = "workers kept for a grace period"

@@ -4,43 +4,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 )
 
-// removeHalfway has CKS delete a worker's Node, and fail to destroy its VM.
-func (s *scene) removeHalfway(worker int) {
-	s.t.Helper()
-	s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepExpunge})
-	s.must(s.p.Remove(s.node(worker)))
-	s.Within(time.Minute, "the Node to go", func() bool { return len(s.WorkerNodes()) < len(s.Cluster.Workers()) })
-}
-
-func TestAVMThatOurFailedRemovalLeftWithoutANodeIsRemoved(t *testing.T) {
-	play(t, healing("own", 3, sim.Config{}), func(s *scene) {
-		others := s.WorkerNodes()[1:]
-		s.removeHalfway(0)
-		s.awaitSound(5*time.Minute, 2)
-		s.wantWorkers(others...)
-		s.wantMoves("start-cluster, remove-stray")
-	})
-}
-
-func TestSuchAVMStaysWhileRemovalIsPausedOrOnceItHasJoinedAgain(t *testing.T) {
-	play(t, healing("own", 3, sim.Config{}), func(s *scene) {
-		vm := s.vm(0)
-		s.removeHalfway(0)
-		s.Kube.EditJournal(func(r *provider.JournalRecord) { r.Paused, r.Pause.Only = true, journal.OnlyRemoval })
-		s.Pass(10 * time.Minute)
-		s.wantLeft("removal is paused")
-
-		s.must(s.Kube.Register(s.t.Context(), vm))
-		s.Pass(10 * time.Second)
-		s.must(s.Kube.DeleteNode(s.t.Context(), vm.NodeName))
-		s.pause(false)
-		s.Pass(10 * time.Minute)
-		s.wantJobs("-0 failed")
+// We cannot tell that CKS deleted the Node, nor what marks it had.
+func TestAVMThatOurFailedRemovalLeftWithoutANodeIsLeftToRepair(t *testing.T) {
+	play(t, healing("all", 3, sim.Config{}), func(s *scene) {
+		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepExpunge})
+		s.must(s.p.Remove(s.node(0)))
+		s.Pass(15 * time.Minute)
+		s.wantMoves("start-cluster")
 		s.wantLeft("`cks-autoscaler repair` can")
 	})
 }
@@ -83,6 +57,39 @@ func TestWhatKeepsARepairAwayIsNamed(t *testing.T) {
 			arrange(s)
 			s.Pass(10 * time.Minute)
 			s.wantLeft(want)
+		})
+	}
+}
+
+func TestNoSpareIsBoughtThatCouldNotBeRemovedAgain(t *testing.T) {
+	ownOffering := func(byDefault, worker int) sim.ClusterSpec {
+		return sim.ClusterSpec{Workers: 3, Offering: sim.Offering{CPUs: byDefault}, WorkerOffering: sim.Offering{CPUs: worker}}
+	}
+	for name, c := range map[string]struct {
+		cluster sim.ClusterSpec
+		rule    *sim.Rule
+		left    string
+	}{
+		"workers larger than the default":  {cluster: ownOffering(2, 8), left: "totals below zero"},
+		"workers smaller than the default": {cluster: ownOffering(16, 8)},
+		"etcd's rule":                      {cluster: sim.ClusterSpec{Workers: 3, EtcdNodes: 1}, left: "ports 50000 to 50000"},
+		"a newer rule without ports":       {cluster: sim.ClusterSpec{Workers: 3}, rule: &sim.Rule{CIDRs: office}, left: "with no ports"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts := healing("all", 0, sim.Config{})
+			opts.Cluster = c.cluster
+			play(t, opts, func(s *scene) {
+				if c.rule != nil {
+					s.addRule(*c.rule)
+				}
+				if s.Cluster.ForceSize(2); c.left == "" {
+					s.awaitSound(30*time.Minute, 3)
+					return
+				}
+				s.Pass(8 * time.Minute)
+				s.wantJobs()
+				s.wantLeft(c.left)
+			})
 		})
 	}
 }
