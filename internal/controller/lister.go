@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -38,6 +39,7 @@ type lister struct {
 	offeringAt       time.Time
 	releaseAt        time.Time
 	releaseFailures  int
+	releaseErr       error
 }
 
 func (l *lister) due() time.Time {
@@ -122,7 +124,8 @@ func (l *lister) readRelease(ctx context.Context, inv *inventory.Inventory) {
 	bounded, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
 	name, err := cloud.Version(bounded)
-	if err != nil && !isDenial(err) {
+	if l.releaseErr = nil; err != nil && !isDenial(err) {
+		l.releaseErr = err
 		l.releaseAt = time.Now().Add(min(time.Second<<min(l.releaseFailures, 12), releaseInterval))
 		l.releaseFailures++
 		l.log.retrying(ctx, "cannot read CloudStack's release", err)
@@ -133,6 +136,22 @@ func (l *lister) readRelease(ctx context.Context, inv *inventory.Inventory) {
 	if release := diagnose.ParseRelease(name); release != v.Release {
 		l.seen.change(func(o *plan.Observed) { o.Release = release })
 	}
+}
+
+// knowRelease fails if a job turns on the release, and a read of that has failed
+// for another cause than the role.
+func (l *lister) knowRelease(ctx context.Context) error {
+	v := l.seen.view()
+	if v.Release.Known() {
+		return nil
+	}
+	if l.releaseErr != nil {
+		l.releaseAt, l.releaseErr = time.Time{}, nil
+	}
+	if l.readRelease(ctx, v.Inventory); l.releaseErr != nil {
+		return fmt.Errorf("reading CloudStack's release: %w", l.releaseErr)
+	}
+	return nil
 }
 
 // readWorkerOffering is for when no Ready worker can be the template.

@@ -21,6 +21,9 @@ import (
 // inspectionTime is the part of a call's life after which no further Node is inspected.
 const inspectionTime = plan.CallLife / 4
 
+// quotaLife is less than another cluster takes to make two VMs. On an older reading a job adds one worker.
+const quotaLife = 20 * time.Second
+
 // listingLag is how long a listing may wait for another read of CloudStack.
 const listingLag = 250 * time.Millisecond
 
@@ -64,7 +67,7 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 			return own.Headroom
 		})
 	}
-	readSiblings := func() {}
+	readSiblings, quotaAt := func() {}, time.Now()
 	if wanted.Headroom {
 		own, cluster := rd.readRoom(ctx, v), v.Inventory.Cluster
 		if r.Headroom, m = own.Headroom, own.machines; m.err == nil {
@@ -78,10 +81,18 @@ func (rd reader) read(ctx context.Context, needs func(*plan.State) plan.Needs, j
 	if err := cmp.Or(firewall.Wait(), backupsErr, examErr); err != nil {
 		return plan.Reading{}, err
 	}
+	if wanted.ControlOffering {
+		if err := rd.lister.knowRelease(ctx); err != nil {
+			return plan.Reading{}, err
+		}
+	}
 	// A removal that arrives meanwhile has had no look at its backups, and goes with a later job.
 	checked := wanted.Drains
 	if err := rd.listBeside(ctx, jobEnded, readSiblings); err != nil {
 		return plan.Reading{}, err
+	}
+	if wanted.Headroom && time.Since(quotaAt) > quotaLife {
+		r.Headroom.MostPerJob = 1
 	}
 	r.Expires = rd.cloud.Now().Add(plan.CallLife).UTC().Truncate(time.Second)
 

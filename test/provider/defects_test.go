@@ -65,6 +65,16 @@ func TestNoWorkerIsDrainedForAReleaseThatCannotRemoveIt(t *testing.T) {
 	})
 }
 
+func TestNoJobIsSentOnAReleaseWhoseReadKeepsFailing(t *testing.T) {
+	play(t, world.Options{Cloud: sim.Config{Version: "4.22.0"}}, func(s *scene) {
+		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: releaseCall, Kind: sim.Unauthorized, Times: sim.Forever})
+		s.deleteRuleAt(2222)
+		s.grow(1)
+		s.wantJobs()
+		s.wantFailed(1, "gate-shut", "reading CloudStack's release")
+	})
+}
+
 func TestAReleaseThatWasUnreadableForAMomentIsReadBeforeTheJob(t *testing.T) {
 	stage(t, oldFlag(), func(s *scene) {
 		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: releaseCall, Kind: sim.Unavailable, Times: 4})

@@ -131,6 +131,18 @@ func TestASlowLookAtAnotherClusterLeavesNoOldSizeInTheCall(t *testing.T) {
 	})
 }
 
+func TestAQuotaThatWasReadLongAgoIsGoodForOneWorker(t *testing.T) {
+	play(t, world.Options{Cloud: sim.Config{Quota: sim.Resources{VMs: 6}}}, func(s *scene) {
+		s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listVirtualMachines", Kind: sim.HungRequest, Times: sim.Forever})
+		s.must(s.p.Grow(4))
+		s.Pass(25 * time.Second)
+		s.addSibling()
+		s.Cloud.ClearFaults()
+		s.rest()
+		s.wantJobs("+1", "+1")
+	})
+}
+
 func tagged(offering sim.Offering, quota sim.Resources, deny ...string) world.Options {
 	return world.Options{
 		Cloud:   sim.Config{HostTags: []string{"fast"}, TaggedAs: "fast", TaggedQuota: quota, Deny: deny},
