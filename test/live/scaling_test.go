@@ -68,7 +68,9 @@ func TestOnASharedNetworkTheOwnerWritesTheSecret(t *testing.T) {
 	if c.MountSecret(life) == nil {
 		t.Error("CKS wrote a Secret, and the manual says that it does not")
 	}
-	c.must(c.SetCloudConfig(life, fmt.Sprintf("[Global]\napi-url = %s\napi-key = %s\nsecret-key = %s\n", c.tenant.URL, c.tenant.APIKey, c.tenant.SecretKey)))
+	endpoint, err := cloud.Setting(life, "endpoint.url")
+	c.must(err)
+	c.must(c.SetCloudConfig(life, fmt.Sprintf("[Global]\napi-url = %s\napi-key = %s\nsecret-key = %s\n", endpoint, c.tenant.APIKey, c.tenant.SecretKey)))
 	c.start().growAndShrink()
 }
 

@@ -20,6 +20,7 @@ type healed struct {
 	broken       map[string]bool
 	nodeOf       map[string]string
 	limitsLifted bool
+	liftedAt     time.Time
 	// suffered says that the cluster was seen in Alert, stuck, or with a broken worker.
 	suffered bool
 
@@ -68,7 +69,7 @@ func (h *history) drawHealing(cloud *sim.Config, cluster *sim.ClusterSpec) {
 
 func (h *history) liftLimits() {
 	h.Log.Notef("an admin lifts every limit")
-	h.limitsLifted = true
+	h.limitsLifted, h.liftedAt = true, time.Now()
 	h.Cloud.Update(func(c *sim.Config) {
 		c.Quota, c.DomainQuota, c.TaggedQuota, c.HostCapacity, c.MaxClusterSize = sim.Resources{}, sim.Resources{}, sim.Resources{}, 0, 50
 	})
@@ -180,6 +181,10 @@ func (h *history) stillHealing() string {
 		waitsForRoom := !h.limitsLifted && slices.ContainsFunc(healing.Log, func(m provider.Mended) bool {
 			return unseenLimit.MatchString(m.Error) || strings.Contains(m.Error, "Unable to orchestrate the start")
 		})
+		// The quota is read again only every few minutes.
+		if h.limitsLifted && time.Since(h.liftedAt) < 7*time.Minute && strings.Contains(strings.Join(healing.Left, ""), "needs room") {
+			return "healing has not seen that there is room"
+		}
 		if len(healing.Steps) > 0 && !waitsForRoom && (healing.Held == "" || healing.Passes) {
 			return fmt.Sprintf("healing says %+v", healing)
 		}
