@@ -48,7 +48,9 @@ func emptyPlane() (*rig.Rig, error) {
 	}
 	_, podsErr := r.Kubectl("delete", "pods", "--all", "--all-namespaces", "--force")
 	_, secretErr := r.Kubectl("delete", "secret", "cloudstack-secret", "--namespace=kube-system", "--ignore-not-found")
-	err := errors.Join(podsErr, secretErr, r.Reset(life, planeOptions))
+	// A cluster that was deleted with its switch on leaves the drop-in's.
+	_, guardErr := r.Kubectl("delete", "validatingadmissionpolicybindings,validatingadmissionpolicies", "--all")
+	err := errors.Join(podsErr, secretErr, guardErr, r.Reset(life, planeOptions))
 	if err != nil {
 		r.Stop()
 	}
