@@ -159,6 +159,8 @@ func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
 			found = append(found, "VM "+w.VM.Name+" is not removed: it is the last worker. If its Node was deleted, a reboot registers it again")
 		case m.Condition == heal.Dead && (m.Volatile || !means.Rights.Has(heal.MayReboot)) && !means.Unfenced:
 			found = append(found, "VM "+w.VM.Name+" may not be rebooted, or its offering may be volatile; --replace-dead-workers replaces it all the same")
+		case m.Condition == heal.Dead && m.Fenced && !slices.ContainsFunc(end.Workers, func(w heal.Worker) bool { return w.Condition == heal.Ready }):
+			found = append(found, "VM "+w.VM.Name+" is replaced only beside a Ready worker, and none can be added")
 		}
 	}
 	found = found[:min(len(found), mostFaults)]

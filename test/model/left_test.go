@@ -67,14 +67,17 @@ func (h *history) dead(vm sim.VM) bool {
 	return vm.Role == sim.Worker && !h.stray(vm) && !node.Ready
 }
 
-// deadAndKept says that a reboot has failed, or has not revived a worker that may not be removed.
+// deadAndKept says that a reboot was refused or failed, or has not revived a worker that may not be removed.
 func (h *history) deadAndKept(vm sim.VM) bool {
 	rebooted := func(succeeded bool) bool {
 		return slices.ContainsFunc(h.Cloud.Jobs(), func(j sim.Job) bool {
 			return j.Command == "rebootVirtualMachine" && j.VM == vm.ID && (j.Outcome == sim.Succeeded) == succeeded
 		})
 	}
+	refused := slices.ContainsFunc(h.Cloud.Calls(), func(c sim.Call) bool {
+		return c.Command == "rebootVirtualMachine" && c.Params.Get("id") == vm.ID && c.Fault != ""
+	})
 	held := slices.ContainsFunc(h.Kube.Pods(vm.NodeName), func(p provider.Pod) bool { return p.Guarded || p.HasFinalizers })
 	kept := held || vm.BackedUp || vm.DeleteProtection || vm.NodeName != strings.ToLower(vm.Name)
-	return h.dead(vm) && (renamed(vm) || unmatched(vm) || rebooted(false) || rebooted(true) && kept)
+	return h.dead(vm) && (renamed(vm) || unmatched(vm) || rebooted(false) || refused && !rebooted(true) || rebooted(true) && kept)
 }

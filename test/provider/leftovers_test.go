@@ -61,6 +61,16 @@ func TestWhatKeepsARepairAwayIsNamed(t *testing.T) {
 	}
 }
 
+func TestTheOnlyWorkerIsReportedIfNoneCanBeAddedBesideIt(t *testing.T) {
+	play(t, healing("all", 1, sim.Config{}), func(s *scene) {
+		s.Kube.AddNode(provider.Node{Name: "stranger", Ready: true})
+		s.must(s.Cluster.Break(s.vm(0).ID))
+		s.Pass(15 * time.Minute)
+		s.wantJobs()
+		s.wantLeft("only beside a Ready worker")
+	})
+}
+
 func TestNoSpareIsBoughtThatCouldNotBeRemovedAgain(t *testing.T) {
 	ownOffering := func(byDefault, worker int) sim.ClusterSpec {
 		return sim.ClusterSpec{Workers: 3, Offering: sim.Offering{CPUs: byDefault}, WorkerOffering: sim.Offering{CPUs: worker}}
