@@ -32,8 +32,8 @@ if [[ -z ${CKS_AUTOSCALER:-} ]]; then
 fi
 
 # Go's test cache cannot see the scripts, charts and programs that tests run. Vet is part of lint.
-# run NICENESS ARGUMENT...
-run() { nice -n "$1" go test -count 1 -vet off -timeout 40m "${@:2}"; }
+# run NICENESS FOLDER ARGUMENT...: a test binary that is kept is linked again only after a change.
+run() { nice -n "$1" go test -count 1 -vet off -timeout 40m -ldflags '-s -w' -o "bin/test/$2/" "${@:3}"; }
 
 # These start our binary hundreds of times, so they get the one without the race detector.
 waiting=(./test/doctor ./test/install ./test/release)
@@ -41,19 +41,22 @@ waiting=(./test/doctor ./test/install ./test/release)
 plain=(./test/{promises,monitoring,bench,clusters,live/...,internal/...} ./internal/{heal,history,policy})
 # The detector makes bulk work ten times slower. These run whole without it, and -short with it.
 bulk=(./test/provider ./test/model ./provider/cloudstack)
-raced=$(go list ./... | grep -vxF "$(go list ./test/e2e "${waiting[@]}" "${plain[@]}")")
+raced=$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... |
+  grep -vxF "$(go list ./test/e2e "${waiting[@]}" "${plain[@]}" "${bulk[@]}")")
 
 # What is bound by the processors takes the time that the waiting suites leave, and is quicker on one.
 lanes=()
-run 0 -p 3 "${waiting[@]}" &
+run 0 plain -p 3 "${waiting[@]}" &
 lanes+=($!)
 CKS_AUTOSCALER=$CKS_AUTOSCALER_RACED
-run 0 ./test/e2e &
+run 0 plain ./test/e2e &
 lanes+=($!)
-run 3 -p 2 -cpu 1 "${bulk[@]}" "${plain[@]}" &
+run 3 plain -p 2 -cpu 1 "${bulk[@]}" "${plain[@]}" &
 lanes+=($!)
 # shellcheck disable=SC2086 # Import paths have no spaces.
-CGO_ENABLED=$cgo run 0 -race=$race -p 2 -short $raced &
+CGO_ENABLED=$cgo run 0 raced -race=$race -p 1 $raced &
+lanes+=($!)
+CGO_ENABLED=$cgo run 3 short -race=$race -p 1 -short "${bulk[@]}" &
 lanes+=($!)
 status=0
 for lane in "${lanes[@]}"; do wait "$lane" || status=$?; done
