@@ -49,6 +49,32 @@ func countsAsReady(inv *inventory.Inventory, node *inventory.Node) bool {
 	return node.Ready && (inv.Cluster.PerRole || !node.Cordoned)
 }
 
+func whyUncounted(n *inventory.Node) string {
+	if !n.Ready {
+		return "Node " + n.Name + " is NotReady"
+	}
+	return "Node " + n.Name + " is cordoned, which CloudStack before 4.21 counts as not Ready"
+}
+
+// Miscounted names what puts CKS's count of Ready Nodes out, apart from the
+// workers that are not Ready, or "".
+func Miscounted(inv *inventory.Inventory) string {
+	if len(inv.Strangers) > 0 {
+		return "Node " + inv.Strangers[0].Node + " matches no VM"
+	}
+	for _, n := range inv.Members {
+		if !countsAsReady(inv, n) && (n.Ready || inv.WorkerNamed(inventory.NodeRef{Name: n.Name}) == nil) {
+			return whyUncounted(n)
+		}
+	}
+	for _, vm := range inv.Unjoined {
+		if inv.Worker(vm.ID) == nil {
+			return "VM " + vm.Name + " has no Node"
+		}
+	}
+	return ""
+}
+
 func tooManyReady(inv *inventory.Inventory) *Fault {
 	for _, stranger := range inv.Strangers {
 		if n := inv.Node(stranger.Node); countsAsReady(inv, n) {
@@ -62,13 +88,10 @@ func tooFewReady(f *Facts) *Fault {
 	inv := f.Inventory
 	for _, n := range inv.Members {
 		if !n.Ready {
-			return new(NotReady(f, n, fmt.Sprintf("Node %s is NotReady", n.Name)))
+			return new(NotReady(f, n, whyUncounted(n)))
 		}
 		if !countsAsReady(inv, n) {
-			return &Fault{
-				Node: n.Name, Remedy: UncordonNode,
-				Summary: fmt.Sprintf("Node %s is cordoned, which CloudStack before 4.21 counts as not Ready", n.Name),
-			}
+			return &Fault{Node: n.Name, Remedy: UncordonNode, Summary: whyUncounted(n)}
 		}
 	}
 	if len(inv.Unjoined) > 0 {

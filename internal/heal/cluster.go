@@ -97,6 +97,12 @@ func (c Cluster) count(conditions ...Condition) (n int) {
 // readyCount is the size at which a growth's wait for Ready Nodes would end now.
 func (c Cluster) readyCount() int { return c.count(Ready) + c.Others }
 
+// ownState says that our jobs left the state, or left what keeps CKS from clearing an Alert.
+func (c Cluster) ownState() bool {
+	ourStray := slices.ContainsFunc(c.Workers, func(w Worker) bool { return w.Condition == Stray && w.Ours })
+	return c.OwnState || c.State == Alert && (ourStray || c.OwnSurplus && c.Surplus() > 0)
+}
+
 func (c Cluster) allVMsRun() bool { return c.count(Stopped, Unstarted) == 0 }
 
 func (c Cluster) with(i int, change func(*Worker)) Cluster {

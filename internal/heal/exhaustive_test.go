@@ -15,7 +15,7 @@ const everyOrderUpTo = 3
 // lineUps returns each mix of kinds of worker. The order matters only to a shrink,
 // so a larger mix comes with its strays newest, and with them oldest.
 func lineUps(n int) (all []string) {
-	const letters = "RDFPUAOX"
+	const letters = "RDFPUAOXS"
 	last := []string{""}
 	for length := 1; length <= n; length++ {
 		var longer []string
@@ -79,8 +79,10 @@ func check(start Cluster, m Means) error {
 		return fmt.Errorf("%q leaves %+v, and promises %+v", describe(plan.Moves), c.Cluster, plan.End)
 	case len(plan.Moves) > 0 && !Better(plan.End, start):
 		return fmt.Errorf("%q restores nothing", describe(plan.Moves))
-	// A person with every right can mend any cluster that has a working worker.
-	case m.Reach == Attended && m.Rights == AllRights && m.Platform == newest && start.Workers[0].Condition == Ready && !c.Sound():
+	case c.mayGiveBackASpare():
+		return fmt.Errorf("%q leaves a spare", describe(plan.Moves))
+	// A person with every right can mend any cluster that has a working worker, or only one.
+	case m.Reach == Attended && m.Rights == AllRights && m.Platform == newest && (start.Workers[0].Condition == Ready || len(start.Workers) == 1) && !c.Sound():
 		return fmt.Errorf("%q leaves it unsound", describe(plan.Moves))
 	}
 	return nil
@@ -151,6 +153,10 @@ func (c *cks) take(move Move) string {
 	return ""
 }
 
+func (c *cks) mayGiveBackASpare() bool {
+	return slices.ContainsFunc(c.Workers, func(w Worker) bool { return w.Spare }) && c.State == Running && c.allVMsRun() && c.Surplus() >= 0 && c.Size > 1
+}
+
 func (c *cks) mayHoldPods(w Worker) bool {
 	vouchedFor := w.Condition == Stray && c.Reach == Attended
 	return !w.Ours && !vouchedFor && !(w.Condition == Dead && w.Fenced)
@@ -172,10 +178,11 @@ func (c *cks) start(kind Kind) string {
 
 // grow ends only if the Ready Nodes, with a stand-in for some VMs, can equal the size.
 func (c *cks) grow(move Move) string {
-	added, size := Worker{Condition: Stray, Ours: true, Spare: true}, move.Size
+	added, size, ready := Worker{Condition: Stray, Ours: true, Spare: true}, move.Size, c.count(Ready)
 	if move.Kind == AddBeside {
-		added, size = Worker{Condition: Ready}, c.Size+1
-	} else if ready := c.count(Ready); ready > size || ready+size-c.Size < size {
+		added, size, ready = Worker{Condition: Ready}, c.Size+1, ready+1
+	}
+	if ready > size || ready+size-c.Size < size {
 		return "waits for a count that never comes"
 	}
 	c.Workers, c.Size = append(c.Workers, slices.Repeat([]Worker{added}, size-c.Size)...), size

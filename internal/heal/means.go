@@ -59,6 +59,8 @@ type Means struct {
 	Unfenced bool
 	// Barred, if set, rules out single moves, such as those that have failed.
 	Barred func(Move) bool
+	// Begun is the move that is under way, if any. Its harm is done, so no equal plan takes its place.
+	Begun Move
 }
 
 // covers says that a fault is within reach.
@@ -84,8 +86,9 @@ func (m Means) mayReplace(w Worker) bool {
 
 // mayDiscard says that a VM holds no pod. A stray may be a busy Node under another name.
 func (m Means) mayDiscard(c Cluster, w Worker) bool {
-	empty := w.Condition == Stray && (w.Ours || m.Reach == Attended) || (w.Condition == Ready || w.Condition == Dead) && w.Spare
-	return empty && !c.Strangers && !w.Kept && !w.OptedOut
+	emptyStray := w.Condition == Stray && (w.Ours || m.Reach == Attended) && !c.Strangers
+	joinedSpare := w.Spare && (w.Condition == Ready || w.Condition == Dead)
+	return (emptyStray || joinedSpare) && !w.Kept && !w.OptedOut
 }
 
 // mayRemoveFrom says that CKS would take a job that removes a stray, and finish it.

@@ -130,9 +130,12 @@ func replace(m Means, c Cluster, i int) (Cluster, bool) {
 	return c.without(i), true
 }
 
-// addBeside lets the only worker be replaced, which CKS refuses to remove.
+// addBeside lets the only worker go, which CKS refuses to remove. For a stray that
+// takes a person's yes: if no new VM can join, each would call for another.
 func addBeside(m Means, c Cluster, i int) (Cluster, bool) {
-	if !m.mayReplace(c.Workers[i]) || len(c.Workers) > 1 || c.Surplus() != 0 || c.Room < 1 || !m.mayGrow(c) {
+	w, only := c.Workers[i], c.Size == c.Others+1 && c.count(Dead) <= 1 && c.count(Dead, Stray) == len(c.Workers)
+	mayGo := m.mayReplace(w) || m.Reach == Attended && c.count(Dead) == 0 && !w.Adoptable && m.mayDiscard(c, w)
+	if !only || !mayGo || c.Room < 1 || !m.mayGrow(c) {
 		return c, false
 	}
 	return c.grownBy(1, Worker{Condition: Ready}), true
@@ -140,7 +143,7 @@ func addBeside(m Means, c Cluster, i int) (Cluster, bool) {
 
 // startCluster would start every stopped VM, so those are started one by one first.
 func startCluster(m Means, c Cluster) (Cluster, bool) {
-	ok := c.allVMsRun() && m.covers(c.OwnState) && m.mayStartCluster()
+	ok := c.allVMsRun() && m.covers(c.ownState()) && m.mayStartCluster()
 	if c.Surplus() < 0 {
 		// Alert comes back, but only from there can size be lowered.
 		ok = ok && c.State == Scaling && m.Reach == Attended
@@ -210,6 +213,7 @@ func shrink(m Means, c Cluster) (Cluster, bool) {
 
 // buySpares raises size, so that a shrink can name the true count. A growth ends
 // only when the Ready Nodes equal its size, so the first goes to just that number.
+// One job for all would be no safer: CKS checks the quota only for the VMs beyond those that exist.
 func buySpares(m Means, c Cluster) (Cluster, bool) {
 	ready := c.readyCount()
 	if !m.mayRecount(c) || !m.mayGrow(c) || !m.mayLeaveAlert() || c.count(Ready, Stray, Dead) < len(c.Workers) || ready < c.Size || c.Room < ready-c.Size+1 {

@@ -36,6 +36,9 @@ func Search(c Cluster, m Means) Plan {
 		}
 		for _, r := range rules {
 			if move, next, ok := r.try(m, p.End); ok {
+				if len(p.Moves) == 0 && move == m.Begun {
+					r.harm = 0
+				}
 				heap.Push(open, p.then(move, next, r.harm))
 			}
 		}
@@ -80,9 +83,9 @@ func (c Cluster) faults() []int {
 		spares, working = spares+one(w.Spare), working+one(!w.Spare && w.Condition == Ready)
 	}
 	return []int{
-		one(c.State != Running), in[Dead] + in[Stopped] + in[Unstarted] + in[Joining], -working,
+		one(c.State != Running), in[Dead] + in[Stopped] + in[Unstarted] + in[Joining], -working, spares,
 		// Growth is possible only while the two are equal.
-		one(in[Ready]+c.Others != c.Size), in[Stray], spares, max(c.Surplus(), -c.Surplus()), one(c.NoHost),
+		one(in[Ready]+c.Others != c.Size), in[Stray], max(c.Surplus(), -c.Surplus()), one(c.NoHost),
 	}
 }
 

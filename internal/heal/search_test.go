@@ -17,6 +17,8 @@ var kinds = map[rune]Worker{
 	'A': {Condition: Stray, Ours: true, Adoptable: true},
 	'O': {Condition: Stray, Ours: true},
 	'X': {Condition: Stray},
+	'S': {Condition: Stray, Ours: true, Spare: true},
+	'J': {Condition: Ready, Ours: true, Spare: true},
 }
 
 func cluster(state State, size int, workers string) Cluster {
@@ -82,6 +84,15 @@ func TestEachFaultGetsItsLeastHarmfulPlan(t *testing.T) {
 		"a volatile offering":              {cluster(Running, 2, "RD"), func(c *Cluster, _ *Means) { c.Workers[1].Volatile = true }, "", false},
 		"a pinned volume":                  {cluster(Running, 2, "RF"), func(c *Cluster, _ *Means) { c.Workers[1].Kept = true }, "", false},
 		"a worker that opted out":          {cluster(Alert, 2, "RP"), func(c *Cluster, _ *Means) { c.Workers[1].OptedOut = true }, "", false},
+		"spares and no room for the last":  {cluster(Running, 3, "RRRS"), func(c *Cluster, _ *Means) { c.Room = 0 }, "remove-stray 4", false},
+		"a spare whose Node is known":      {cluster(Running, 3, "RRJ"), func(c *Cluster, _ *Means) { c.Strangers = true }, "remove-stray 3", true},
+		"the only worker is a stray":       {cluster(Running, 1, "X"), func(_ *Cluster, m *Means) { m.Reach = Attended }, "add-beside 1, remove-stray 1", true},
+		"an Alert that our spare prolongs": {
+			cluster(Alert, 3, "RRS"), func(c *Cluster, m *Means) { c.OwnState, m.Reach = false, Own }, "start-cluster, remove-stray 3", true,
+		},
+		"an Alert that another's stray prolongs": {
+			cluster(Alert, 2, "RRX"), func(c *Cluster, m *Means) { c.OwnState, c.OwnSurplus, m.Reach = false, false, Own }, "", false,
+		},
 		"an old release, attended": {
 			cluster(Alert, 2, "RRO"), func(_ *Cluster, m *Means) { m.Reach, m.Platform = Attended, before421 },
 			"restart-cluster, buy-spares to 3, shrink to 2", true,
@@ -98,6 +109,15 @@ func TestEachFaultGetsItsLeastHarmfulPlan(t *testing.T) {
 		}
 		if plan := Search(c.cluster, means); describe(plan.Moves) != c.want || plan.End.Sound() != c.sound {
 			t.Errorf("%s: the plan is %q (sound: %t), want %q (%t)", name, describe(plan.Moves), plan.End.Sound(), c.want, c.sound)
+		}
+	}
+}
+
+func TestAMoveThatHasBegunIsNotDroppedForAnEqualPlan(t *testing.T) {
+	for _, begun := range []Move{{Kind: Replace, VM: "3"}, {Kind: BuySpares, Size: 4}} {
+		plan := Search(cluster(Running, 3, "RRFR"), Means{Reach: All, Rights: AllRights, Platform: newest, Begun: begun})
+		if !plan.End.Sound() || plan.Moves[0] != begun {
+			t.Errorf("with %+v under way, the plan is %q", begun, describe(plan.Moves))
 		}
 	}
 }

@@ -145,7 +145,7 @@ func agreed(s *State, move heal.Move) bool {
 	}
 	switch move.Kind {
 	case heal.Reboot, heal.Replace, heal.AddBeside:
-		return shown(heal.Reboot, heal.Replace)
+		return shown(heal.Reboot, heal.Replace, heal.AddBeside)
 	case heal.StartVM, heal.RestartCluster, heal.LowerSize:
 		return shown(move.Kind) || s.Journal.Repairs.MadeOf(move.VM) != nil
 	case heal.StartCluster:

@@ -195,8 +195,12 @@ func meansOf(s *State) heal.Means {
 		// The exam reads the release.
 		shrinks = true
 	}
+	var begun heal.Move
+	if run := s.Journal.Run; run != nil {
+		begun = moveOf(run)
+	}
 	return heal.Means{
-		Reach: s.reach(), Rights: s.rights(), Unfenced: s.Config.ReplaceDeadWorkers,
+		Reach: s.reach(), Rights: s.rights(), Unfenced: s.Config.ReplaceDeadWorkers, Begun: begun,
 		Platform: heal.Platform{
 			StartClearsAlert: diagnose.StartClearsAlert(c), ShrinksBySize: shrinks,
 			StartResizesDisks: resizesDisks(s),

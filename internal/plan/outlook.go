@@ -44,6 +44,11 @@ type RepairStep struct {
 // NotShown is what is left where only the person's yes is missing.
 const NotShown = "the steps that you were shown do not cover this; run repair again"
 
+// RoleDenies is what is left where the keys lack these commands.
+func RoleDenies(commands []string) string {
+	return "the CloudStack role does not allow " + strings.Join(commands, ", ")
+}
+
 // OutlookOf is empty for a sound cluster, and while one of our scale jobs runs.
 func OutlookOf(s *State) Outlook {
 	if s.Journal.Job() != nil || Sound(s) {
@@ -68,14 +73,17 @@ func OutlookOf(s *State) Outlook {
 		}
 		o.Steps = append(o.Steps, step)
 	}
-	if !planned.End.Sound() || len(planned.Moves) == 0 {
-		o.explain(s, means, planned.End)
-	}
+	// What is left is judged as if the person had agreed to everything.
+	unasked, end := *s, planned.End
 	if s.Attendance.Agreed != nil {
-		unasked := *s
-		if unasked.Attendance.Agreed = nil; heal.Better(search(&unasked, means, false).End, planned.End) {
-			o.Left = append(o.Left, NotShown)
-		}
+		unasked.Attendance.Agreed = nil
+		end = search(&unasked, means, false).End
+	}
+	if !end.Sound() || len(planned.Moves) == 0 {
+		o.explain(&unasked, means, end)
+	}
+	if heal.Better(end, planned.End) {
+		o.Left = append(o.Left, NotShown)
 	}
 	if len(o.Faults) > 0 && len(o.Steps) == 0 && o.Held == "" && len(o.Left) == 0 {
 		o.Left = []string{"no safe move is known; the runbooks in docs/troubleshooting.md say what can be done by hand"}
@@ -104,7 +112,7 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 	if means.Rights != heal.AllRights && helps(func(m *heal.Means) { m.Rights, m.Platform.ShrinksBySize = heal.AllRights, true }) {
 		o.Denied = s.exam().Denied
 		if len(o.Denied) > 0 {
-			o.Left = append(o.Left, "the CloudStack role does not allow "+strings.Join(o.Denied, ", "))
+			o.Left = append(o.Left, RoleDenies(o.Denied))
 		}
 		if len(s.Forbidden) > 0 {
 			o.Left = append(o.Left, fmt.Sprintf("Kubernetes does not allow %v", s.Forbidden))
@@ -139,6 +147,10 @@ func (o *Outlook) explain(s *State, means heal.Means, end heal.Cluster) {
 
 // obstacles are the rules that leave no safe move.
 func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
+	miscounted, noneAdded := diagnose.Miscounted(s.Inventory), "none can be added"
+	if miscounted != "" {
+		noneAdded += " while " + miscounted
+	}
 	for _, m := range end.Workers {
 		w := s.Inventory.Worker(m.ID)
 		if w == nil || m.Condition == heal.Ready {
@@ -156,16 +168,16 @@ func obstacles(s *State, means heal.Means, end heal.Cluster) (found []string) {
 		case m.Condition == heal.Stray && end.Strangers:
 			found = append(found, fmt.Sprintf("VM %s is not removed while Node %s matches no VM", w.VM.Name, s.Inventory.Strangers[0].Node))
 		case m.Condition == heal.Stray && len(end.Workers) == 1:
-			found = append(found, "VM "+w.VM.Name+" is not removed: it is the last worker. If its Node was deleted, a reboot registers it again")
+			found = append(found, "VM "+w.VM.Name+" is removed only beside another worker. If its Node was deleted, a reboot registers it again")
 		case m.Condition == heal.Dead && (m.Volatile || !means.Rights.Has(heal.MayReboot)) && !means.Unfenced:
 			found = append(found, "VM "+w.VM.Name+" may not be rebooted, or its offering may be volatile; --replace-dead-workers replaces it all the same")
 		case m.Condition == heal.Dead && m.Fenced && !slices.ContainsFunc(end.Workers, func(w heal.Worker) bool { return w.Condition == heal.Ready }):
-			found = append(found, "VM "+w.VM.Name+" is replaced only beside a Ready worker, and none can be added")
+			found = append(found, "VM "+w.VM.Name+" is replaced only beside a Ready worker, and "+noneAdded)
 		}
 	}
 	found = found[:min(len(found), mostFaults)]
-	if end.Surplus() > 0 && end.Strangers {
-		found = append(found, fmt.Sprintf("there is no recount while Node %s matches no VM", s.Inventory.Strangers[0].Node))
+	if end.Surplus() > 0 && miscounted != "" {
+		found = append(found, "there is no recount while "+miscounted)
 	}
 	if end.Surplus() > 0 && end.Room <= end.Surplus() {
 		found = append(found, fmt.Sprintf("a recount needs room for %s, and there is room for %d", phrase.Count(end.Surplus()+1, "more VM"), max(end.Room, 0)))
@@ -191,7 +203,7 @@ func faultsOf(s *State) (faults []string) {
 	}
 	for _, w := range inv.Workers {
 		condition := workerModel(s, w).Condition
-		if condition != heal.Ready && judgedDead(s.Journal.Run, w.VM.ID) {
+		if condition != heal.Ready && w.Node != nil && judgedDead(s.Journal.Run, w.VM.ID) {
 			condition = heal.Dead
 		}
 		if word := words[condition]; word != "" && len(faults) < mostFaults {
@@ -231,7 +243,7 @@ func describeMove(s *State, move heal.Move) RepairStep {
 		heal.Reboot: {"reboot " + vm + " by force", "Whatever runs on it stops. If it stays NotReady it is replaced: " +
 			"its pods are deleted, and the VM is destroyed with its disk."},
 		heal.Replace:        {"remove dead " + vm, "Its pods are deleted, and the VM is destroyed with its disk."},
-		heal.AddBeside:      {"add a worker beside dead " + vm, "One more VM is paid for until that one is removed."},
+		heal.AddBeside:      {"add a worker beside " + vm, "One more VM is paid for until that one is removed."},
 		heal.StartCluster:   {"start the cluster, which stops no VM and makes it Running"},
 		heal.RestartCluster: {"stop the cluster and start it again", "EVERY WORKLOAD STOPS, and so does the Kubernetes API."},
 		heal.TakeOut:        {"take " + vm + " out of the cluster", "It is destroyed once it has found a host."},

@@ -158,10 +158,7 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 		t.Error, t.Final = "", false
 	}
 
-	if move.Kind == heal.Replace && failure == "" {
-		// The spares that were bought for this do not count against the recount that follows.
-		r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return t.Move == kindOf(heal.BuySpares) })
-	}
+	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(t, move, failure, lacks) })
 
 	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
 	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
@@ -171,6 +168,22 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 	}
 	s.News.Mended = &mended
 	s.News.add(event)
+}
+
+// forgiven says that attempts count no longer, now that a move has ended.
+func forgiven(t journal.Try, move heal.Move, failure string, lacksRoom bool) bool {
+	purchase := t.Move == kindOf(heal.BuySpares)
+	switch move.Kind {
+	case heal.Replace:
+		// The spares that were bought for this do not count against the recount that follows.
+		return failure == "" && purchase
+	case heal.BuySpares:
+		// The earlier spares are given back, and bought again for as long as room is lacking.
+		return lacksRoom && purchase && t.Error == ""
+	case heal.RemoveStray:
+		return failure == "" && t.VM == move.VM
+	}
+	return false
 }
 
 func lacksRoom(s *State, move heal.Move, failure string) bool {

@@ -56,7 +56,11 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 	}
 	var started time.Time
 	if cluster.State == inventory.StateStopped {
-		report := stoppedReport(cluster)
+		denied, err := deniedOfStart(ctx, opts.Cloud)
+		report := stoppedReport(cluster, denied)
+		if len(denied) > 0 || err != nil {
+			return report, err
+		}
 		if yes, err := opts.Ask(report); !yes || err != nil {
 			return report, err
 		}

@@ -36,9 +36,15 @@ func newReport(c cloudstack.Cluster) (r Report) {
 	return r
 }
 
-func stoppedReport(c cloudstack.Cluster) Report {
+func stoppedReport(c cloudstack.Cluster, denied []string) Report {
 	r := newReport(c)
-	r.Faults, r.Steps = []string{"the cluster is Stopped"}, []plan.RepairStep{{What: "start the cluster and all its VMs", Disturbs: plan.ResizeWarning}}
+	r.Faults, r.Denied = []string{"the cluster is Stopped"}, denied
+	if len(denied) == 0 {
+		r.Steps = []plan.RepairStep{{What: "start the cluster and all its VMs", Disturbs: plan.ResizeWarning}}
+	} else {
+		r.Left = []string{plan.RoleDenies(denied)}
+	}
+	r.AdminNote = adminNote(r)
 	return r
 }
 

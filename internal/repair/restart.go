@@ -48,6 +48,18 @@ func (r *run) restart(ctx context.Context) error {
 	}
 }
 
+// deniedOfStart returns the commands that the keys lack for a start of the cluster.
+func deniedOfStart(ctx context.Context, cloud *cloudstack.Client) (denied []string, err error) {
+	for _, command := range []string{"listApis", "startKubernetesCluster"} {
+		if allowed, err := cloud.Allows(ctx, command); err != nil {
+			return nil, err
+		} else if !allowed {
+			denied = append(denied, command)
+		}
+	}
+	return denied, nil
+}
+
 // await starts a job and waits for its end.
 func await(ctx context.Context, opts Options, what string, action cloudstack.Action) error {
 	opts.Tell("about to " + what)

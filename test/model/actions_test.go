@@ -324,6 +324,10 @@ func (h *history) calmDown() {
 			h.providers[i] = h.Launch()
 		}
 	}
+	h.awaitRest()
+}
+
+func (h *history) awaitRest() {
 	for deadline := time.Now().Add(3 * time.Hour); time.Now().Before(deadline); {
 		h.Pass(20 * time.Second)
 		h.check()

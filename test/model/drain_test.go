@@ -57,11 +57,13 @@ func (h *history) renameWorker() {
 	}
 	vm := pick(h, workers...)
 	h.Log.Notef("remove %s: %v", vm.NodeName, h.removeOne(vm))
-	h.meddled = time.Now()
+	h.meddled, h.nameOf[vm.ID] = time.Now(), vm.Name
 	h.Log.Notef("an admin renames %s: %v", vm.Name, h.Cluster.RenameVM(vm.ID, renamedPrefix+"vm"))
 }
 
 func renamed(vm sim.VM) bool { return strings.HasPrefix(vm.Name, renamedPrefix) }
+
+func (h *history) namedWorkers() []sim.VM { return slices.DeleteFunc(h.Cluster.Workers(), renamed) }
 
 // removeOne keeps the ledger as remove does.
 func (h *history) removeOne(vm sim.VM) error {
@@ -79,8 +81,5 @@ func (h *history) removeOne(vm sim.VM) error {
 
 // groupNodes counts the Nodes of the workers that are still named as such, and that can be told to be theirs.
 func (h *history) groupNodes() int {
-	return len(slices.DeleteFunc(h.Cluster.Workers(), func(vm sim.VM) bool {
-		node, joined := h.Kube.Node(vm.NodeName)
-		return !joined || world.IsStandIn(node) || renamed(vm) || unmatched(vm)
-	}))
+	return len(slices.DeleteFunc(h.namedWorkers(), func(vm sim.VM) bool { return h.stray(vm) || unmatched(vm) }))
 }

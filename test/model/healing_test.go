@@ -17,10 +17,12 @@ import (
 // healed is the model's own account of the repairs.
 type healed struct {
 	// broken are the VMs that no reboot revives.
-	broken       map[string]bool
-	nodeOf       map[string]string
-	limitsLifted bool
-	liftedAt     time.Time
+	broken map[string]bool
+	// nodeOf and nameOf are by the VM's id. The latter is the name that CKS gave it.
+	nodeOf, nameOf map[string]string
+	liftedAt       time.Time
+	// repairs counts the runs of `repair`.
+	repairs int
 	// suffered says that the cluster was seen in Alert, stuck, or with a broken worker.
 	suffered bool
 
@@ -42,7 +44,7 @@ type forcedDeletion struct {
 }
 
 func newHealed() healed {
-	return healed{broken: map[string]bool{}, nodeOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
+	return healed{broken: map[string]bool{}, nodeOf: map[string]string{}, nameOf: map[string]string{}, watched: &watched{repairs: map[string]string{}}}
 }
 
 var healingRules = []string{
@@ -69,11 +71,13 @@ func (h *history) drawHealing(cloud *sim.Config, cluster *sim.ClusterSpec) {
 
 func (h *history) liftLimits() {
 	h.Log.Notef("an admin lifts every limit")
-	h.limitsLifted, h.liftedAt = true, time.Now()
+	h.liftedAt = time.Now()
 	h.Cloud.Update(func(c *sim.Config) {
 		c.Quota, c.DomainQuota, c.TaggedQuota, c.HostCapacity, c.MaxClusterSize = sim.Resources{}, sim.Resources{}, sim.Resources{}, 0, 50
 	})
 }
+
+func (h *history) limitsLifted() bool { return !h.liftedAt.IsZero() }
 
 // breakWorker kills a kubelet for good, and then lets healing get some way.
 func (h *history) breakWorker() {
@@ -131,11 +135,11 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case d.vm.Role != sim.Worker || d.vm.DeleteProtection || d.vm.BackedUp:
 		h.failf("job %s destroyed %s VM %+v", d.job.ID, d.vm.Role, d.vm)
 	case world.IsStandIn(d.node):
-		if !ours && !h.meddledWith(d.job) || underAnotherName {
+		if !ours && h.repairs == 0 && !h.meddledWith(d.job) || underAnotherName {
 			h.failf("job %s destroyed VM %s behind a stand-in (ours: %t, it has a Node: %t)", d.job.ID, d.vm.Name, ours, underAnotherName)
 		}
 	case h.moveOf(d.job) == "replace":
-		if h.heal != "all" || !h.replaceDead && !h.rebootedAfter(d.vm.ID, time.Time{}) {
+		if h.heal != "all" && h.repairs == 0 || !h.replaceDead && !h.rebootedAfter(d.vm.ID, time.Time{}) {
 			h.failf("job %s replaced VM %s with no fence", d.job.ID, d.vm.Name)
 		}
 		h.credit++
@@ -178,11 +182,11 @@ func (h *history) stillHealing() string {
 	}
 	for _, p := range h.providers {
 		healing := p.Status().Healing
-		waitsForRoom := !h.limitsLifted && slices.ContainsFunc(healing.Log, func(m provider.Mended) bool {
+		waitsForRoom := !h.limitsLifted() && slices.ContainsFunc(healing.Log, func(m provider.Mended) bool {
 			return unseenLimit.MatchString(m.Error) || strings.Contains(m.Error, "Unable to orchestrate the start")
 		})
 		// The quota is read again only every few minutes.
-		if h.limitsLifted && time.Since(h.liftedAt) < 7*time.Minute && strings.Contains(strings.Join(healing.Left, ""), "needs room") {
+		if time.Since(h.liftedAt) < 7*time.Minute && strings.Contains(strings.Join(healing.Left, ""), "needs room") {
 			return "healing has not seen that there is room"
 		}
 		if len(healing.Steps) > 0 && !waitsForRoom && (healing.Held == "" || healing.Passes) {
@@ -228,16 +232,8 @@ func (h *history) reports() bool {
 // mayMend says that nothing about the cluster's set-up, and nobody's wish, stands in healing's way.
 func (h *history) mayMend() bool {
 	cloud := h.Cloud.Config()
-	return h.heal == "all" && h.limitsLifted && cloud.Version == "4.22.1" && cloud.Hypervisor == "KVM" && (!cloud.Project || len(cloud.Allow) > 0) &&
+	return h.heal == "all" && h.limitsLifted() && cloud.Version == "4.22.1" && cloud.Hypervisor == "KVM" && (!cloud.Project || len(cloud.Allow) > 0) &&
 		!h.Kube.Journal().Paused && h.Cluster.Status().State != sim.Stopped
-}
-
-// idleSpare says that a VM was bought for a recount, and serves no pod.
-func (h *history) idleSpare(vm sim.VM) bool {
-	node, _ := h.Kube.Node(vm.NodeName)
-	return (h.stray(vm) || world.IsClosed(node)) && slices.ContainsFunc(h.Jobs(), func(j sim.Job) bool {
-		return h.moveOf(j) == "buy-spares" && slices.ContainsFunc(j.Added, func(added sim.VM) bool { return added.ID == vm.ID })
-	})
 }
 
 func (h *history) checkHealing() {
@@ -253,10 +249,9 @@ func (h *history) checkHealing() {
 	if h.heal != "off" && !sound {
 		h.tally.add(reported, 1)
 	}
-	if slices.ContainsFunc(h.Cluster.Workers(), h.idleSpare) {
-		if h.tally.add(spareLeft, 1); len(h.providers[0].Status().Healing.Faults) == 0 {
-			h.failf("a spare is left, and healing names no fault")
-		}
+	if h.hasIdleSpare() {
+		h.tally.add(spareLeft, 1)
+		h.checkSpares()
 	}
 	if !h.suffered || !h.mayMend() {
 		return

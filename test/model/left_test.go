@@ -9,37 +9,50 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
 )
 
+var healableStates = []sim.State{sim.Running, sim.Alert, sim.Scaling}
+
 // ruleForAPerson names a rule of docs/healing.md that keeps the cluster from
 // becoming sound unaided, or "". One is enough, whatever else is wrong. It goes by the world, but for which
 // jobs are doomed, which other tests hold to the simulator.
 func (h *history) ruleForAPerson() string {
-	status, nodes := h.Cluster.Status(), slices.DeleteFunc(h.Kube.AllNodes(), world.IsStandIn)
-	notReady := len(slices.DeleteFunc(slices.Clone(nodes), func(n provider.Node) bool { return n.Ready }))
-	_, stranger := h.Kube.Node("stranger")
-	anyVM := func(holds func(sim.VM) bool) bool { return slices.ContainsFunc(h.Cluster.VMs(), holds) }
-	stranger = stranger || anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined })
+	status := h.Cluster.Status()
 	surplus := h.workersAndExternal() - status.Size
 	switch {
-	case !slices.Contains([]sim.State{sim.Running, sim.Alert, sim.Scaling}, status.State):
+	case !slices.Contains(healableStates, status.State):
 		return "an admin's stop or upgrade"
-	case anyVM(func(vm sim.VM) bool { return (vm.Role != sim.Worker || renamed(vm)) && vm.State != sim.VMRunning }):
+	case h.anyVM(func(vm sim.VM) bool { return (vm.Role != sim.Worker || renamed(vm)) && vm.State != sim.VMRunning }):
 		return "a stopped VM that is no worker"
-	case notReady > max(1, len(nodes)/5):
+	case h.manyNotReady():
 		return "many Nodes NotReady together"
 	case surplus < 0:
 		return "size too high"
-	case surplus > 0 && anyVM(func(vm sim.VM) bool { return vm.Role == sim.External || renamed(vm) }):
+	case surplus > 0 && h.anyVM(func(vm sim.VM) bool { return vm.Role == sim.External || renamed(vm) }):
 		return "no recount beside VMs that are no workers"
-	case anyVM(h.strayOfUnknownOrigin):
+	case h.anyVM(h.strayOfUnknownOrigin):
 		return "a stray of unknown origin"
-	case anyVM(h.deadAndKept):
+	case h.anyVM(h.deadAndKept):
 		return "a dead worker that must be kept"
-	case stranger && (surplus > 0 || anyVM(h.stray) || anyVM(h.dead) && len(h.Cluster.Workers()) == 1):
+	case h.hasStranger() && (surplus > 0 || h.anyVM(h.stray) || h.anyVM(h.dead) && len(h.namedWorkers()) == 1):
 		return "a Node that matches no VM"
 	case doomed(h.providers[0].Status()):
 		return "a doomed job"
 	}
 	return ""
+}
+
+func (h *history) anyVM(holds func(sim.VM) bool) bool {
+	return slices.ContainsFunc(h.Cluster.VMs(), holds)
+}
+
+func (h *history) manyNotReady() bool {
+	nodes := slices.DeleteFunc(h.Kube.AllNodes(), world.IsStandIn)
+	all := len(nodes)
+	return len(slices.DeleteFunc(nodes, func(n provider.Node) bool { return n.Ready })) > max(1, all/5)
+}
+
+func (h *history) hasStranger() bool {
+	_, added := h.Kube.Node("stranger")
+	return added || h.anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined })
 }
 
 func doomed(s provider.Status) bool {

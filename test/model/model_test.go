@@ -85,6 +85,7 @@ const (
 	missed        milestone = "of those, left though no rule calls for a person"
 	reported      milestone = "histories ended with a report"
 	spareLeft     milestone = "histories ended with a report and a spare"
+	attended      milestone = "reports answered by a person"
 	startedLate   milestone = "orders held for a starting Node"
 	lostWorkers   milestone = "growths held for unmatched workers"
 	slowPodKept   milestone = "workers kept for a grace period"
@@ -94,7 +95,7 @@ const (
 
 var reachable = []milestone{
 	added, removed, deadReplaced, jobFailed, resent, refused, handedBack, crashed, checked, narrowedAgain, moved, fenced, recounted, mended, reported,
-	startedLate, lostWorkers, slowPodKept, sshClosed,
+	attended, startedLate, lostWorkers, slowPodKept, sshClosed,
 }
 
 type tally struct {
@@ -162,6 +163,9 @@ func play(t *testing.T, seed uint64, total *tally) {
 		h.checkEnd()
 		h.checkSSHRule()
 		h.checkHealing()
+		if h.heal != "off" && h.unsound() != "" && (h.hasIdleSpare() || h.mayMend() || h.oneIn(10)) {
+			h.attend()
+		}
 		total.add(passed, 1)
 	})
 }

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -47,6 +48,10 @@ func TestWhatKeepsARepairAwayIsNamed(t *testing.T) {
 			s.Cluster.ForceSize(2)
 			s.Kube.AddNode(provider.Node{Name: "stranger", Ready: true})
 		},
+		"there is no recount while Node demo-control": func(s *scene) {
+			s.Cluster.ForceSize(2)
+			s.setReady(s.Cluster.VMs()[0].NodeName, false)
+		},
 		"its job would fail: no firewall rule opens port 2222": func(s *scene) {
 			s.deleteRuleAt(2222)
 			s.markUnneeded(s.node(1))
@@ -67,7 +72,18 @@ func TestTheOnlyWorkerIsReportedIfNoneCanBeAddedBesideIt(t *testing.T) {
 		s.must(s.Cluster.Break(s.vm(0).ID))
 		s.Pass(15 * time.Minute)
 		s.wantJobs()
-		s.wantLeft("only beside a Ready worker")
+		s.wantLeft("only beside a Ready worker, and none can be added while Node stranger matches no VM")
+	})
+}
+
+func TestACordonIsNamedWhereItKeepsARecountAway(t *testing.T) {
+	stage(t, healing("own", 3, sim.Config{Version: "4.20.3"}), func(s *scene) {
+		s.Cluster.ForceSize(2)
+		s.Kube.Edit(s.node(0), func(n *provider.Node) { n.Cordoned = true })
+		want := "there is no recount while Node " + s.node(0) + " is cordoned, which CloudStack before 4.21 counts as not Ready"
+		if left := s.repair().Left; !slices.Equal(left, []string{want}) {
+			t.Errorf("repair leaves %q", left)
+		}
 	})
 }
 

@@ -181,6 +181,25 @@ func TestRepairWritesANoteForTheAdminWithSQLOnlyWhereNoCallHelps(t *testing.T) {
 	}
 }
 
+func TestRepairAsksTheAdminToStartAClusterThatItsKeysMayNot(t *testing.T) {
+	stage(t, healing("own", 2, sim.Config{Project: true}), func(s *scene) {
+		s.finish(s.Cluster.Stop())
+		if report := s.repair(); len(report.Steps) > 0 || !strings.Contains(report.AdminNote, "startKubernetesCluster") {
+			t.Errorf("it says %+v", report)
+		}
+	})
+}
+
+func TestRepairReplacesTheOnlyWorkerIfThatHasLostItsNode(t *testing.T) {
+	stage(t, workers(1), func(s *scene) {
+		lost := s.vm(0)
+		s.must(s.Kube.DeleteNode(t.Context(), lost.NodeName))
+		if s.wantRepaired(1); s.vm(0).ID == lost.ID {
+			t.Error("the VM is still there")
+		}
+	})
+}
+
 func TestRepairStartsAStoppedClusterAndWatchesScalingUnlessAProviderHas(t *testing.T) {
 	long(t)
 	stage(t, workers(2), func(s *scene) {

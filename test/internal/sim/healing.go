@@ -82,6 +82,14 @@ func (k *Cluster) Break(id string) error {
 	})
 }
 
+// Mend undoes Break, and restarts the kubelet of a VM that has joined.
+func (k *Cluster) Mend(id string) error {
+	return k.changeVM(id, func(m *machine) {
+		m.broken = false
+		_ = k.tellKubelet(m) // Someone may have deleted the Node.
+	})
+}
+
 // LoseHost has CloudStack refuse to reboot a VM, as when its host is down.
 func (k *Cluster) LoseHost(id string) error {
 	return cmp.Or(k.Break(id), k.changeVM(id, func(m *machine) { m.hostDown = true }))

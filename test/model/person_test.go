@@ -1,0 +1,89 @@
+package model
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cks-autoscaler/cks-autoscaler/internal/plan"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/repair"
+	"github.com/cks-autoscaler/cks-autoscaler/provider"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
+	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
+)
+
+// attend is a person who answers the report: they end what holds healing, and run `repair`.
+func (h *history) attend() {
+	h.endHolds()
+	h.awaitRest()
+	for again := h.unsound() != ""; again; h.awaitRest() {
+		again = slices.Contains(h.runRepair().Left, plan.NotShown)
+	}
+	for _, node := range h.Kube.AllNodes() {
+		if world.IsClosed(node) {
+			h.failf("after all that a person can do, Node %s has the marks of a repair", node.Name)
+		}
+	}
+	if h.hasIdleSpare() {
+		h.failf("after all that a person can do, a spare is left: %+v", h.providers[0].Status().Healing.Outlook)
+	}
+	if h.tally.add(attended, 1); h.unsound() != "" && h.repairMayMend() {
+		h.failf("after all that a person can do, %s: %+v", h.unsound(), h.providers[0].Status().Healing.Outlook)
+	}
+}
+
+// repairMayMend says that neither the set-up nor an admin's unfinished work stands in `repair`'s way.
+func (h *history) repairMayMend() bool {
+	cloud, status := h.Cloud.Config(), h.providers[0].Status()
+	return cloud.Version == "4.22.1" && !cloud.Project && slices.Contains(healableStates, h.Cluster.Status().State) && !doomed(status) &&
+		!h.anyVM(func(vm sim.VM) bool {
+			return vm.Role == sim.External || unmatched(vm) || vm.DeleteProtection || vm.State != sim.VMRunning && vm.State != sim.VMStopped
+		})
+}
+
+// endHolds undoes what only a person can. It changes neither size nor state by force.
+func (h *history) endHolds() {
+	h.Log.Notef("a person ends what holds healing")
+	h.meddled = time.Now()
+	h.Kube.EditJournal(func(r *provider.JournalRecord) { r.Paused = false })
+	h.liftLimits()
+	_ = h.Kube.DeleteNode(context.Background(), "stranger") // There may be none.
+	for _, vm := range h.Cluster.VMs() {
+		if renamed(vm) {
+			_ = h.Cluster.RenameVM(vm.ID, h.nameOf[vm.ID]) // The VM was just listed.
+		}
+		_ = h.Cluster.DropBackups(vm.ID)
+		_ = h.Cluster.Mend(vm.ID)
+		if vm.Joined || vm.Role != sim.Worker {
+			_ = h.Cluster.StartVM(vm.ID)
+		}
+		h.Kube.Edit(vm.NodeName, func(n *provider.Node) { n.Cordoned = false })
+	}
+	for _, rule := range h.Cluster.Rules() {
+		if rule.StartPort != 6443 {
+			h.Cluster.DeleteRule(rule.ID)
+		}
+	}
+	_, _ = h.Cluster.AddRule(sim.Rule{StartPort: 2222, EndPort: 2222}) // No other rule is left to conflict.
+	h.Pass(7 * time.Minute)
+}
+
+// runRepair says yes, and holds the report to the world.
+func (h *history) runRepair() repair.Report {
+	h.Log.Notef("a person runs repair")
+	if h.repairs++; h.repairs > 3 {
+		h.failf("repair keeps asking to be run again")
+	}
+	report, err := h.StartRepair(true).Wait()
+	h.check()
+	switch unsound := h.unsound(); {
+	case err != nil:
+		h.failf("repair failed: %v", err)
+	case report.Sound && unsound != "":
+		h.failf("repair calls the cluster sound, and %s", unsound)
+	case !report.Sound && report.Held == "" && (len(report.Left) == 0 || strings.HasPrefix(report.Left[0], "no safe move")):
+		h.failf("repair does not say why it leaves %q", report.Faults)
+	}
+	return report
+}
