@@ -100,8 +100,9 @@ func TestHealingReplacesADeadWorkerAtTheMinimum(t *testing.T) {
 	}
 }
 
-func TestHealingAdoptsAnIdleVMAndRecountsOnceThereIsRoom(t *testing.T) {
-	t.Parallel()
+// waitingForRoom has a growth meet the domain's limit. It leaves 3 workers, size 2, and no room for a spare.
+func waitingForRoom(t *testing.T) *healer {
+	t.Helper()
 	needRelease(t, "4.21")
 	c := newTenant(t)
 	// Only the default offering's size shows that the recount will not spend CKS's totals.
@@ -116,11 +117,37 @@ func TestHealingAdoptsAnIdleVMAndRecountsOnceThereIsRoom(t *testing.T) {
 	s.follow("Running", func(status provider.Status) bool {
 		return status.Cluster.State == "Running" && status.Healing.Doing == ""
 	})
-	kept := c.workers()
-	c.must(c.tenant.LimitDomain(life, api.Volumes, -1))
-	if s.awaitSound(3); !slices.Equal(c.workers(), kept) {
-		t.Errorf("the workers were %q and are %q", kept, c.workers())
+	return s
+}
+
+func TestHealingAdoptsAnIdleVMAndRecountsOnceThereIsRoom(t *testing.T) {
+	t.Parallel()
+	s := waitingForRoom(t)
+	kept := s.workers()
+	wantKept := func() {
+		t.Helper()
+		if !slices.Equal(s.workers(), kept) {
+			t.Errorf("the workers were %q and are %q", kept, s.workers())
+		}
 	}
+	// With room for only one of the two spares, that one is given back.
+	s.must(s.tenant.LimitDomain(life, api.Volumes, 5))
+	s.awaitMove("remove-stray")
+	wantKept()
+	s.must(s.tenant.LimitDomain(life, api.Volumes, -1))
+	s.awaitSound(3)
+	wantKept()
+}
+
+func TestHealingEndsAnAlertThatOnlyOurWrongSizeProlongs(t *testing.T) {
+	t.Parallel()
+	s := waitingForRoom(t)
+	worker := api.Params{"id": s.workerVMs()[0].ID}
+	s.must(s.tenant.Run(life, "stopVirtualMachine", worker))
+	s.await("Alert", func() error { return wantState(s.listing(), "Alert") })
+	s.must(s.tenant.Run(life, "startVirtualMachine", worker))
+	s.must(s.tenant.LimitDomain(life, api.Volumes, -1))
+	s.awaitSound(3)
 }
 
 func TestHealingTakesOutAVMThatFindsNoHost(t *testing.T) {

@@ -55,3 +55,35 @@ func TestRepairRemovesTheStrayOfSomeoneElsesJob(t *testing.T) {
 	c.wantRepaired()
 	c.must(c.sound(2))
 }
+
+func TestRepairReplacesTheOnlyWorkerIfThatHasLostItsNode(t *testing.T) {
+	t.Parallel()
+	c := newTenant(t)
+	c.create(server.ClusterSpec{Name: "shop", Workers: 1})
+	lost := c.workers()[0]
+	c.guests.Break(lost)
+	c.kubectl("delete", "node", lost)
+	c.wantRepaired()
+	if c.must(c.sound(1)); c.workers()[0] == lost {
+		t.Error("the VM is still there")
+	}
+}
+
+func TestRepairStartsAStoppedClusterOrAsksTheAdminTo(t *testing.T) {
+	t.Parallel()
+	for _, owner := range []string{"an account", "a project"} {
+		t.Run(owner, func(t *testing.T) {
+			t.Parallel()
+			c := newTenant(t)
+			if owner == "a project" {
+				c.must(c.tenant.EnterProject(life))
+			}
+			c.create(server.ClusterSpec{Name: "shop", Workers: 1})
+			c.must(c.tenant.Run(life, "stopKubernetesCluster", api.Params{"id": c.id}))
+			output, sound := c.repair()
+			if asks := strings.Contains(output, "A note for your CloudStack admin"); asks == sound || asks != (owner == "a project") {
+				t.Errorf("sound: %t, asks the admin: %t", sound, asks)
+			}
+		})
+	}
+}
