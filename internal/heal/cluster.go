@@ -97,10 +97,12 @@ func (c Cluster) count(conditions ...Condition) (n int) {
 // readyCount is the size at which a growth's wait for Ready Nodes would end now.
 func (c Cluster) readyCount() int { return c.count(Ready) + c.Others }
 
-// ownState says that our jobs left the state, or left what keeps CKS from clearing an Alert.
+// ownState says that our jobs left the state, or all that keeps CKS from clearing an Alert.
 func (c Cluster) ownState() bool {
-	ourStray := slices.ContainsFunc(c.Workers, func(w Worker) bool { return w.Condition == Stray && w.Ours })
-	return c.OwnState || c.State == Alert && (ourStray || c.OwnSurplus && c.Surplus() > 0)
+	kept := c.Surplus() > 0 || c.count(Ready, Joining) < len(c.Workers)
+	byOthers := !c.OthersReady || c.Surplus() > 0 && !c.OwnSurplus ||
+		slices.ContainsFunc(c.Workers, func(w Worker) bool { return !w.Ours && w.Condition != Ready && w.Condition != Joining })
+	return c.OwnState || c.State == Alert && kept && !byOthers
 }
 
 func (c Cluster) allVMsRun() bool { return c.count(Stopped, Unstarted) == 0 }

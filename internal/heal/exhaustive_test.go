@@ -1,6 +1,7 @@
 package heal
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -50,7 +51,7 @@ func TestEveryPlanForEverySmallClusterIsSafeAtEachStep(t *testing.T) {
 					for _, workers := range all {
 						for _, state := range []State{Running, Alert, Scaling} {
 							for size := 1; size <= len(workers)+1; size++ {
-								if err := check(cluster(state, size, workers), m); err != nil {
+								if err := checkWithAndWithoutRoom(cluster(state, size, workers), m); err != nil {
 									t.Fatalf("state %d, size %d, workers %s: %v", state, size, workers, err)
 								}
 							}
@@ -60,6 +61,12 @@ func TestEveryPlanForEverySmallClusterIsSafeAtEachStep(t *testing.T) {
 			}
 		}
 	}
+}
+
+func checkWithAndWithoutRoom(start Cluster, m Means) error {
+	full := start
+	full.Room = 0
+	return errors.Join(check(start, m), check(full, m))
 }
 
 // check replays a plan by CKS's rules, which cks states apart from the planner's.
@@ -82,7 +89,8 @@ func check(start Cluster, m Means) error {
 	case c.mayGiveBackASpare():
 		return fmt.Errorf("%q leaves a spare", describe(plan.Moves))
 	// A person with every right can mend any cluster that has a working worker, or only one.
-	case m.Reach == Attended && m.Rights == AllRights && m.Platform == newest && (start.Workers[0].Condition == Ready || len(start.Workers) == 1) && !c.Sound():
+	case m.Reach == Attended && m.Rights == AllRights && m.Platform == newest && start.Room > 0 &&
+		(start.Workers[0].Condition == Ready || len(start.Workers) == 1) && !c.Sound():
 		return fmt.Errorf("%q leaves it unsound", describe(plan.Moves))
 	}
 	return nil

@@ -61,6 +61,7 @@ var rules = []rule{
 	{kind: TakeOut, harm: aJob, ofWorker: takeOut},
 	{kind: FindHost, harm: harmless, ofCluster: findHost},
 	{kind: RemoveStray, harm: aJob, ofWorker: removeStray},
+	{kind: RemoveStray, harm: aJob, ofWorker: removeSpareFirst},
 	{kind: Shrink, harm: aJob, ofCluster: shrink},
 	{kind: BuySpares, harm: aJob, ofCluster: buySpares},
 	{kind: LowerSize, harm: aJob, ofCluster: lowerSize},
@@ -194,8 +195,18 @@ func removeStray(m Means, c Cluster, i int) (Cluster, bool) {
 	if !m.mayDiscard(c, c.Workers[i]) || !m.mayRemoveFrom(c) || c.Size < 2 || len(c.Workers) < 2 {
 		return c, false
 	}
-	c.Room++
-	return c.without(i), true
+	// If its Node was only deleted, it is worth more than a VM of ours that never joined.
+	next := c.without(i)
+	next.Room++
+	return next, c.Workers[i].Ours || slices.ContainsFunc(next.Workers, func(w Worker) bool { return !w.Ours })
+}
+
+// removeSpareFirst is for a size that allows only one more removal, which an older stray would take.
+func removeSpareFirst(m Means, c Cluster, i int) (Cluster, bool) {
+	if c.Size != 2 || !c.Workers[i].Spare {
+		return c, false
+	}
+	return removeStray(m, c, i)
 }
 
 // shrink is the only call that makes CKS count: it keeps the oldest workers, and

@@ -93,6 +93,14 @@ func TestEachFaultGetsItsLeastHarmfulPlan(t *testing.T) {
 		"an Alert that another's stray prolongs": {
 			cluster(Alert, 2, "RRX"), func(c *Cluster, m *Means) { c.OwnState, c.OwnSurplus, m.Reach = false, false, Own }, "", false,
 		},
+		"an Alert that a dead worker prolongs too": {
+			cluster(Alert, 3, "RDS"), func(c *Cluster, m *Means) { c.OwnState, m.Reach = false, Own }, "", false,
+		},
+		"the worker beside a stray never joined": {
+			cluster(Running, 2, "XO"), func(_ *Cluster, m *Means) {
+				m.Reach, m.Barred = Attended, func(m Move) bool { return m.Kind == AddBeside }
+			}, "remove-stray 2", false,
+		},
 		"an old release, attended": {
 			cluster(Alert, 2, "RRO"), func(_ *Cluster, m *Means) { m.Reach, m.Platform = Attended, before421 },
 			"restart-cluster, buy-spares to 3, shrink to 2", true,

@@ -15,8 +15,9 @@ import (
 // This file says when healing may act, and which move is next.
 
 const (
-	mostTries       = 3
-	longestRoomWait = 30 * time.Minute
+	mostTries = 3
+	// The second is for an attempt that first buys spares, and then may have to give them back.
+	longestRoomWait, longestCostlyWait = 30 * time.Minute, 6 * time.Hour
 )
 
 // The moves that only tidy up, and so are no part of the search.
@@ -144,8 +145,10 @@ func agreed(s *State, move heal.Move) bool {
 		return true
 	}
 	switch move.Kind {
-	case heal.Reboot, heal.Replace, heal.AddBeside:
-		return shown(heal.Reboot, heal.Replace, heal.AddBeside)
+	case heal.Reboot, heal.Replace:
+		return shown(heal.Reboot, heal.Replace)
+	case heal.AddBeside:
+		return shown(heal.Reboot, heal.AddBeside)
 	case heal.StartVM, heal.RestartCluster, heal.LowerSize:
 		return shown(move.Kind) || s.Journal.Repairs.MadeOf(move.VM) != nil
 	case heal.StartCluster:
@@ -163,7 +166,11 @@ func dueAt(s *State, move heal.Move) (at time.Time) {
 		return at
 	}
 	if t := tryOf(s, move); t != nil && t.LacksRoom {
-		at = t.At.Add(min(time.Minute<<min(t.Count, 5), longestRoomWait))
+		longest := longestRoomWait
+		if more := diagnose.ReadySurplus(s.Inventory); move.Kind == heal.BuySpares && more > 0 && move.Size > s.Inventory.Cluster.Size+more {
+			longest = longestCostlyWait
+		}
+		at = t.At.Add(min(time.Minute<<min(t.Count, 10), longest))
 	} else if t != nil {
 		at = t.At.Add(time.Minute << (2 * min(t.Count-1, 2)))
 	}

@@ -66,9 +66,12 @@ func OutlookOf(s *State) Outlook {
 	if means.Reach > heal.Off {
 		planned.Moves = append(tidyingMoves(s), planned.Moves...)
 	}
-	for _, move := range planned.Moves {
-		step := describeMove(s, move)
-		if at := dueAt(s, move); at.After(s.Now) {
+	for i, move := range planned.Moves {
+		step, at := describeMove(s, move), dueAt(s, move)
+		if move.Kind == heal.BuySpares && i+1 < len(planned.Moves) && planned.Moves[i+1].Kind == heal.BuySpares {
+			at = latest(at, dueAt(s, planned.Moves[i+1]))
+		}
+		if at.After(s.Now) {
 			step.NotBefore = at.UTC().Truncate(time.Second)
 		}
 		o.Steps = append(o.Steps, step)
@@ -82,6 +85,10 @@ func OutlookOf(s *State) Outlook {
 	if !end.Sound() || len(planned.Moves) == 0 {
 		o.explain(&unasked, means, end)
 	}
+	if more := diagnose.ReadySurplus(s.Inventory) + 1; surplus(s) > 0 && more > 0 && refusedSpares(s) {
+		o.Left = append(o.Left, fmt.Sprintf("a recount needs room for %s, and met a limit or found no host; "+
+			"once an admin has made room, `cks-autoscaler repair` tries at once", phrase.Count(more, "more VM")))
+	}
 	if heal.Better(end, planned.End) {
 		o.Left = append(o.Left, NotShown)
 	}
@@ -89,6 +96,12 @@ func OutlookOf(s *State) Outlook {
 		o.Left = []string{"no safe move is known; the runbooks in docs/troubleshooting.md say what can be done by hand"}
 	}
 	return o
+}
+
+func refusedSpares(s *State) bool {
+	return slices.ContainsFunc(s.Journal.Repairs.Tries, func(t journal.Try) bool {
+		return t.Move == kindOf(heal.BuySpares) && t.LacksRoom && tryOf(s, heal.Move{Kind: heal.BuySpares, Size: t.Size}) != nil
+	})
 }
 
 // explain tries the search with more means, to say which of them would help.
@@ -256,6 +269,9 @@ func describeMove(s *State, move heal.Move) RepairStep {
 	}[move.Kind]
 	if move.Kind == heal.StartCluster && resizesDisks(s) {
 		words[1] = ResizeWarning
+	}
+	if move.Kind == heal.RemoveStray && move.VM != "" && s.Journal.Repairs.MadeOf(move.VM) == nil {
+		words[1] += " If only its Node was deleted, a reboot would bring it back instead."
 	}
 	return RepairStep{Move: move, What: words[0], Disturbs: words[1]}
 }

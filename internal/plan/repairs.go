@@ -152,13 +152,13 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 	}
 	t.Count, t.At, t.Error, t.Dropped, t.LacksRoom = t.Count+1, s.Now, failure, result.Dropped, lacks
 	// The outcome of a job that cannot be read is unknown, and a reboot is not sent twice.
-	t.Final = result.Unreadable || move.Kind == heal.Reboot && failure != ""
+	t.Final = result.Unreadable || move.Kind == heal.Reboot && failure != "" || lacks && metLimitHalfway(s, run)
 	if result.Dropped {
 		// Nothing has failed, and a reboot that was not sent forbids nothing.
 		t.Error, t.Final = "", false
 	}
 
-	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(t, move, failure, lacks) })
+	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(t, move, failure) })
 
 	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
 	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
@@ -170,16 +170,24 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 	s.News.add(event)
 }
 
+// metLimitHalfway says that a purchase got only some of its spares. Size never
+// counted them and falls as each is removed, so every repeat would make it worse.
+// One that found no host tells when there is room.
+func metLimitHalfway(s *State, run *journal.Run) bool {
+	return run.Kind == kindOf(heal.BuySpares) && len(run.Added) > 0 &&
+		!slices.ContainsFunc(s.Journal.Repairs.Made, func(m journal.Made) bool { return m.Unstarted })
+}
+
 // forgiven says that attempts count no longer, now that a move has ended.
-func forgiven(t journal.Try, move heal.Move, failure string, lacksRoom bool) bool {
+func forgiven(t journal.Try, move heal.Move, failure string) bool {
 	purchase := t.Move == kindOf(heal.BuySpares)
 	switch move.Kind {
 	case heal.Replace:
 		// The spares that were bought for this do not count against the recount that follows.
 		return failure == "" && purchase
 	case heal.BuySpares:
-		// The earlier spares are given back, and bought again for as long as room is lacking.
-		return lacksRoom && purchase && t.Error == ""
+		// The earlier spares are given back, and bought again at this purchase's next attempt.
+		return failure != "" && purchase && t.Error == ""
 	case heal.RemoveStray:
 		return failure == "" && t.VM == move.VM
 	}

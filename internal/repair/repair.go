@@ -137,6 +137,9 @@ func (r *run) awaitTurn(ctx context.Context) (*view.View, error) {
 			if _, runs := r.ProviderStatus(ctx); !runs {
 				return v, nil
 			}
+			if err := stuckJob(v, r.began); err != nil {
+				return nil, err
+			}
 			busy = "waiting for the provider's job to end"
 		case r.started && len(v.Outlook().Steps) > 0 && v.Outlook().Steps[0].Kind.Waits():
 			busy = "about to " + v.Outlook().Steps[0].What
@@ -167,8 +170,8 @@ func (r *run) tellOnce(last, line string) string {
 func (r *run) work(ctx context.Context) error {
 	var told string
 	// Scaling is the longest hold that passes.
-	longestHold := r.JobTimeout*11/10 + 10*time.Minute
-	for busyAt := time.Now(); ; {
+	began, longestHold := time.Now(), r.JobTimeout*11/10+10*time.Minute
+	for busyAt := began; ; {
 		if err := r.keepLease(ctx); err != nil {
 			return err
 		}
@@ -176,6 +179,9 @@ func (r *run) work(ctx context.Context) error {
 		move, due := plan.NextMove(v.State)
 		switch outlook := v.Outlook(); {
 		case v.Journal.Run != nil || !plan.InCharge(v.State):
+			if err := stuckJob(v, began); err != nil {
+				return err
+			}
 			busyAt = time.Now()
 		case v.ListedAt.Before(v.Journal.Repairs.NotedAt) && time.Since(busyAt) < readTimeout:
 			// What the last move left is judged only by a later listing.
@@ -208,6 +214,16 @@ func (r *run) keepLease(ctx context.Context) error {
 		r.renewedAt = time.Now()
 	} else if r.renewedAt.IsZero() || time.Since(r.renewedAt) > plan.LeaseLife || errors.Is(err, plan.ErrLeased) {
 		return fmt.Errorf("keeping the provider still: %w", err)
+	}
+	return nil
+}
+
+// stuckJob ends the wait for a job that may never end. It stays in the journal.
+// One that was found there may have ended long ago, so it is first asked after for a while.
+func stuckJob(v *view.View, since time.Time) error {
+	facts := v.Facts()
+	if fault := diagnose.Check(diagnose.Stuck, facts); fault != nil && facts.OwnJob != "" && time.Since(since) > readTimeout {
+		return errors.New(fault.Reason())
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cks-autoscaler/cks-autoscaler/internal/repair"
 	"github.com/cks-autoscaler/cks-autoscaler/provider"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/sim"
 	"github.com/cks-autoscaler/cks-autoscaler/test/internal/world"
@@ -21,8 +22,8 @@ type healed struct {
 	// nodeOf and nameOf are by the VM's id. The latter is the name that CKS gave it.
 	nodeOf, nameOf map[string]string
 	liftedAt       time.Time
-	// repairs counts the runs of `repair`.
-	repairs int
+	// agreedTo is the plan that a person has said yes to, while its work is judged.
+	agreedTo repair.Report
 	// suffered says that the cluster was seen in Alert, stuck, or with a broken worker.
 	suffered bool
 
@@ -135,11 +136,11 @@ func (h *history) checkRepairMayTake(d destruction) {
 	case d.vm.Role != sim.Worker || d.vm.DeleteProtection || d.vm.BackedUp:
 		h.failf("job %s destroyed %s VM %+v", d.job.ID, d.vm.Role, d.vm)
 	case world.IsStandIn(d.node):
-		if !ours && h.repairs == 0 && !h.meddledWith(d.job) || underAnotherName {
+		if !ours && !h.shown(d.vm) && !h.meddledWith(d.job) || underAnotherName {
 			h.failf("job %s destroyed VM %s behind a stand-in (ours: %t, it has a Node: %t)", d.job.ID, d.vm.Name, ours, underAnotherName)
 		}
 	case h.moveOf(d.job) == "replace":
-		if h.heal != "all" && h.repairs == 0 || !h.replaceDead && !h.rebootedAfter(d.vm.ID, time.Time{}) {
+		if h.heal != "all" && !h.shown(d.vm) || !h.replaceDead && !h.rebootedAfter(d.vm.ID, time.Time{}) {
 			h.failf("job %s replaced VM %s with no fence", d.job.ID, d.vm.Name)
 		}
 		h.credit++

@@ -17,8 +17,15 @@ import (
 func (h *history) attend() {
 	h.endHolds()
 	h.awaitRest()
-	for again := h.unsound() != ""; again; h.awaitRest() {
-		again = slices.Contains(h.runRepair().Left, plan.NotShown)
+	if h.unsound() != "" && h.oneIn(3) {
+		h.breakJob()
+		_, _ = h.runRepair() // It may fail, and must be safe all the same.
+	}
+	for runs, again := 1, h.unsound() != ""; again; runs++ {
+		report, err := h.runRepair()
+		if again = slices.Contains(report.Left, plan.NotShown); err != nil || again && runs == 3 {
+			h.failf("run %d of repair leaves %q (error: %v)", runs, report.Left, err)
+		}
 	}
 	for _, node := range h.Kube.AllNodes() {
 		if world.IsClosed(node) {
@@ -70,20 +77,27 @@ func (h *history) endHolds() {
 }
 
 // runRepair says yes, and holds the report to the world.
-func (h *history) runRepair() repair.Report {
+func (h *history) runRepair() (repair.Report, error) {
 	h.Log.Notef("a person runs repair")
-	if h.repairs++; h.repairs > 3 {
-		h.failf("repair keeps asking to be run again")
+	run := h.StartRepair(true)
+	report, err := run.Wait()
+	if len(run.Shown) > 0 {
+		h.agreedTo = run.Shown[len(run.Shown)-1]
 	}
-	report, err := h.StartRepair(true).Wait()
-	h.check()
 	switch unsound := h.unsound(); {
 	case err != nil:
-		h.failf("repair failed: %v", err)
 	case report.Sound && unsound != "":
 		h.failf("repair calls the cluster sound, and %s", unsound)
 	case !report.Sound && report.Held == "" && (len(report.Left) == 0 || strings.HasPrefix(report.Left[0], "no safe move")):
 		h.failf("repair does not say why it leaves %q", report.Faults)
 	}
-	return report
+	h.Cloud.ClearFaults()
+	h.awaitRest()
+	h.agreedTo = repair.Report{}
+	return report, err
+}
+
+// shown says that the plan which a person agreed to names a VM among its faults.
+func (h *history) shown(vm sim.VM) bool {
+	return slices.ContainsFunc(h.agreedTo.Faults, func(fault string) bool { return strings.HasPrefix(fault, "VM "+vm.Name+" ") })
 }

@@ -40,6 +40,8 @@ func (h *history) keepsSpare(vm sim.VM) string {
 	case status.State != sim.Running && status.State != sim.Alert, h.workersAndExternal() < status.Size,
 		h.anyVM(func(vm sim.VM) bool { return vm.State != sim.VMRunning }):
 		return "a cluster that CKS does not scale"
+	case status.State == sim.Alert && h.heal == "own" && (h.anyVM(h.dead) || h.anyVM(h.strayOfUnknownOrigin) || h.hasStranger()):
+		return "another's Alert"
 	case status.Size == 1 || len(h.namedWorkers()) == 1:
 		return "the least size"
 	case h.manyNotReady():

@@ -200,6 +200,44 @@ func TestRepairReplacesTheOnlyWorkerIfThatHasLostItsNode(t *testing.T) {
 	})
 }
 
+func TestRepairKeepsTheOnlyWorkerIfNoOtherJoins(t *testing.T) {
+	long(t)
+	stage(t, workers(1), func(s *scene) {
+		lost := s.vm(0)
+		s.must(s.Kube.DeleteNode(t.Context(), lost.NodeName))
+		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepJoin, Times: 100})
+		if report := s.repair(); !report.GaveUp || len(s.Cluster.Workers()) != 1 || s.vm(0).ID != lost.ID {
+			t.Errorf("the workers are %+v, and it says %+v", s.Cluster.Workers(), report)
+		}
+	})
+}
+
+func TestRepairDoesNotWaitForEverForAJobThatHangs(t *testing.T) {
+	long(t)
+	stage(t, configured(3, func(c *provider.Config) { c.JobTimeout = 5 * time.Minute }), func(s *scene) {
+		s.Cluster.ForceSize(2)
+		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepCreateVM, Effect: sim.Hang})
+		for _, whose := range []string{"its own", "the provider's"} {
+			if _, err := s.StartRepair(true).Wait(); err == nil || !strings.Contains(err.Error(), "is stuck") {
+				t.Fatalf("with %s job hanging, it ends with %v", whose, err)
+			}
+			s.start()
+			s.Pass(time.Minute)
+		}
+	})
+}
+
+func TestRepairSeesOutAJobThatEndedLongAgo(t *testing.T) {
+	play(t, workers(2), func(s *scene) {
+		s.must(s.p.Grow(1))
+		s.Pass(10 * time.Second)
+		s.p.Crash()
+		s.p = nil
+		s.Pass(2 * time.Hour)
+		s.wantRepaired(3)
+	})
+}
+
 func TestRepairStartsAStoppedClusterAndWatchesScalingUnlessAProviderHas(t *testing.T) {
 	long(t)
 	stage(t, workers(2), func(s *scene) {

@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -9,18 +10,43 @@ import (
 
 // The domain has room for one of the recount's two spares, and its limit cannot be read.
 func TestSparesAreGivenBackWhileARecountWaitsForRoom(t *testing.T) {
+	long(t)
 	play(t, healing("all", 3, sim.Config{DomainQuota: sim.Resources{VMs: 5}}), func(s *scene) {
 		kept := s.WorkerNodes()
 		s.Cluster.ForceSize(2)
-		// By then it has asked more often than a move may fail for any other cause.
-		s.Pass(45 * time.Minute)
+		s.Pass(3 * time.Hour)
 		s.wantCluster(sim.Running, 2)
-		if n := len(s.Cluster.Workers()); n != 3 || s.failedMoves() == 0 {
-			t.Fatalf("there are %d worker VMs after %+v", n, s.p.Status().Healing.Log)
+		s.wantLeft("a recount needs room for 2 more VMs")
+		// The waits double from two minutes, and each round is three jobs.
+		if vms, jobs := len(s.Cluster.Workers()), len(s.Jobs()); vms != 3 || jobs != 7*3 {
+			t.Fatalf("there are %d worker VMs after %d jobs", vms, jobs)
 		}
 		s.liftLimits()
-		s.awaitSound(35*time.Minute, 3)
+		s.awaitSound(2*time.Hour, 3)
 		s.wantWorkers(kept...)
+	})
+}
+
+func TestAPurchaseThatGetsOnlySomeOfItsSparesIsNotRepeated(t *testing.T) {
+	play(t, healing("all", 6, sim.Config{DomainQuota: sim.Resources{Volumes: 8}}), func(s *scene) {
+		kept := s.WorkerNodes()
+		s.Cluster.ForceSize(4)
+		s.Pass(30 * time.Minute)
+		s.wantMoves("buy-spares failed, start-cluster, remove-stray")
+		s.wantLeft("a recount needs room for 4 more VMs")
+		s.liftLimits()
+		s.wantRepaired(6)
+		s.wantWorkers(kept...)
+	})
+}
+
+func TestOnlyThePurchaseThatFailedIsGivenUp(t *testing.T) {
+	play(t, healing("all", 3, sim.Config{MaxClusterSize: 4}), func(s *scene) {
+		s.Cluster.ForceSize(2)
+		s.Pass(30 * time.Minute)
+		if left := s.p.Status().Healing.Left; len(left) == 0 || !strings.HasPrefix(left[0], "gave up trying to raise size to 4") || len(s.Cluster.Workers()) != 3 {
+			t.Errorf("there are %d worker VMs, and it says %q", len(s.Cluster.Workers()), left)
+		}
 	})
 }
 
