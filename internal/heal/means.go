@@ -1,5 +1,7 @@
 package heal
 
+import "slices"
+
 // Reach is how much may be mended.
 type Reach uint8
 
@@ -71,8 +73,14 @@ func (m Means) mayStartCluster() bool {
 }
 
 // mayLeaveAlert says that a job which fails halfway would not be the end.
-func (m Means) mayLeaveAlert() bool {
-	return m.mayStartCluster() && (m.Platform.StartClearsAlert || m.Reach == Attended)
+func (m Means) mayLeaveAlert(c Cluster) bool {
+	return m.Platform.StartClearsAlert && m.mayStartCluster() || m.mayRestart(c)
+}
+
+// mayRestart is the only way out of Alert where a start does not clear it.
+func (m Means) mayRestart(c Cluster) bool {
+	return m.Reach == Attended && !m.Platform.StartClearsAlert && m.Rights.Has(MayStartCluster|MayStopCluster) &&
+		!slices.ContainsFunc(c.Workers, func(w Worker) bool { return w.OptedOut })
 }
 
 func (m Means) mayReboot(w Worker) bool { return m.Rights.Has(MayReboot) && !w.Volatile }

@@ -157,10 +157,7 @@ func startCluster(m Means, c Cluster) (Cluster, bool) {
 }
 
 func restartCluster(m Means, c Cluster) (Cluster, bool) {
-	ok := m.Reach == Attended && c.State == Alert && !m.Platform.StartClearsAlert && c.Surplus() >= 0 && c.allVMsRun() &&
-		c.count(Joining) == 0 && m.Rights.Has(MayStartCluster|MayStopCluster) &&
-		!slices.ContainsFunc(c.Workers, func(w Worker) bool { return w.OptedOut })
-	if !ok {
+	if !m.mayRestart(c) || c.State != Alert || c.Surplus() < 0 || !c.allVMsRun() || c.count(Joining) > 0 {
 		return c, false
 	}
 	// A guest that has not joined does not try again after a boot.
@@ -227,7 +224,7 @@ func shrink(m Means, c Cluster) (Cluster, bool) {
 // One job for all would be no safer: CKS checks the quota only for the VMs beyond those that exist.
 func buySpares(m Means, c Cluster) (Cluster, bool) {
 	ready := c.readyCount()
-	if !m.mayRecount(c) || !m.mayGrow(c) || !m.mayLeaveAlert() || c.count(Ready, Stray, Dead) < len(c.Workers) || ready < c.Size || c.Room < ready-c.Size+1 {
+	if !m.mayRecount(c) || !m.mayGrow(c) || !m.mayLeaveAlert(c) || c.count(Ready, Stray, Dead) < len(c.Workers) || ready < c.Size || c.Room < ready-c.Size+1 {
 		return c, false
 	}
 	return c.grownBy(max(ready-c.Size, 1), Worker{Condition: Stray, Ours: true, Spare: true}), true

@@ -101,6 +101,11 @@ func TestEachFaultGetsItsLeastHarmfulPlan(t *testing.T) {
 				m.Reach, m.Barred = Attended, func(m Move) bool { return m.Kind == AddBeside }
 			}, "remove-stray 2", false,
 		},
+		"a recount whose failure the keys could not mend": {
+			cluster(Running, 2, "RRR"), func(_ *Cluster, m *Means) {
+				m.Reach, m.Platform, m.Rights = Attended, before421, AllRights&^MayStopCluster
+			}, "", false,
+		},
 		"an old release, attended": {
 			cluster(Alert, 2, "RRO"), func(_ *Cluster, m *Means) { m.Reach, m.Platform = Attended, before421 },
 			"restart-cluster, buy-spares to 3, shrink to 2", true,

@@ -171,7 +171,8 @@ func dueAt(s *State, move heal.Move) (at time.Time) {
 			longest = longestCostlyWait
 		}
 		at = t.At.Add(min(time.Minute<<min(t.Count, 10), longest))
-	} else if t != nil {
+	} else if t != nil && (move.Kind != heal.BuySpares || t.Error != "" || t.Dropped) {
+		// A recount may ask twice for one size, and would give its spares back meanwhile.
 		at = t.At.Add(time.Minute << (2 * min(t.Count-1, 2)))
 	}
 	var since time.Time

@@ -85,7 +85,7 @@ func OutlookOf(s *State) Outlook {
 	if !end.Sound() || len(planned.Moves) == 0 {
 		o.explain(&unasked, means, end)
 	}
-	if more := diagnose.ReadySurplus(s.Inventory) + 1; surplus(s) > 0 && more > 0 && refusedSpares(s) {
+	if more := diagnose.ReadySurplus(s.Inventory) + 1; surplus(s) > 0 && refusedSpares(s, more) {
 		o.Left = append(o.Left, fmt.Sprintf("a recount needs room for %s, and met a limit or found no host; "+
 			"once an admin has made room, `cks-autoscaler repair` tries at once", phrase.Count(more, "more VM")))
 	}
@@ -98,9 +98,12 @@ func OutlookOf(s *State) Outlook {
 	return o
 }
 
-func refusedSpares(s *State) bool {
-	return slices.ContainsFunc(s.Journal.Repairs.Tries, func(t journal.Try) bool {
-		return t.Move == kindOf(heal.BuySpares) && t.LacksRoom && tryOf(s, heal.Move{Kind: heal.BuySpares, Size: t.Size}) != nil
+// refusedSpares says that either purchase of a recount with so many spares has lacked room.
+func refusedSpares(s *State, spares int) bool {
+	size := s.Inventory.Cluster.Size
+	return slices.ContainsFunc([]int{size + spares - 1, size + spares}, func(asked int) bool {
+		t := tryOf(s, heal.Move{Kind: heal.BuySpares, Size: asked})
+		return asked > size && t != nil && t.LacksRoom
 	})
 }
 

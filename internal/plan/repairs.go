@@ -147,7 +147,7 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 	}
 	t := r.TryOf(run.Kind, move.VM, move.Size)
 	lacks := failure != "" && lacksRoom(s, move, failure)
-	if t.LacksRoom && !lacks {
+	if t.LacksRoom && !lacks || InCharge(s) && tryOf(s, move) == nil {
 		t.Count = 0
 	}
 	t.Count, t.At, t.Error, t.Dropped, t.LacksRoom = t.Count+1, s.Now, failure, result.Dropped, lacks
@@ -158,7 +158,7 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 		t.Error, t.Final = "", false
 	}
 
-	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(t, move, failure) })
+	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(s, t, move, failure) })
 
 	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
 	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
@@ -179,17 +179,19 @@ func metLimitHalfway(s *State, run *journal.Run) bool {
 }
 
 // forgiven says that attempts count no longer, now that a move has ended.
-func forgiven(t journal.Try, move heal.Move, failure string) bool {
+func forgiven(s *State, t journal.Try, move heal.Move, failure string) bool {
 	purchase := t.Move == kindOf(heal.BuySpares)
 	switch move.Kind {
 	case heal.Replace:
 		// The spares that were bought for this do not count against the recount that follows.
 		return failure == "" && purchase
+	case heal.RemoveStray:
+		// So with a stray, but not where a spare only went back.
+		made := s.Journal.Repairs.MadeOf(move.VM)
+		return failure == "" && (t.VM == move.VM || purchase && (made == nil || !made.Spare))
 	case heal.BuySpares:
 		// The earlier spares are given back, and bought again at this purchase's next attempt.
 		return failure != "" && purchase && t.Error == ""
-	case heal.RemoveStray:
-		return failure == "" && t.VM == move.VM
 	}
 	return false
 }

@@ -86,7 +86,8 @@ func (h *history) runRepair() (repair.Report, error) {
 	}
 	switch unsound := h.unsound(); {
 	case err != nil:
-	case report.Sound && unsound != "":
+	// The provider may have begun a growth since.
+	case report.Sound && unsound != "" && h.storedJournal().Job == nil:
 		h.failf("repair calls the cluster sound, and %s", unsound)
 	case !report.Sound && report.Held == "" && (len(report.Left) == 0 || strings.HasPrefix(report.Left[0], "no safe move")):
 		h.failf("repair does not say why it leaves %q", report.Faults)

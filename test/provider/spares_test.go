@@ -65,3 +65,16 @@ func TestAnAlertThatOnlyOurRecountProlongsIsEndedUnderOwn(t *testing.T) {
 		s.awaitSound(30*time.Minute, 3)
 	})
 }
+
+// No shrink can take such a stray, and each removal by id takes a spare to keep size above zero.
+func TestStraysThatAreOlderThanTheOnlyWorkerGoOneByOne(t *testing.T) {
+	long(t)
+	play(t, healing("all", 1, sim.Config{}), func(s *scene) {
+		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepJoin, Times: 3})
+		s.must(s.p.Grow(3))
+		s.Pass(10 * time.Second)
+		s.must(s.Cluster.Break(s.vm(0).ID))
+		s.Within(2*time.Hour, "the growth to fail", func() bool { return s.Jobs()[0].Outcome == sim.Failed })
+		s.awaitSound(time.Hour, 1)
+	})
+}
