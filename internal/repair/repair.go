@@ -141,6 +141,8 @@ func (r *run) awaitTurn(ctx context.Context) (*view.View, error) {
 				return nil, err
 			}
 			busy = "waiting for the provider's job to end"
+		case v.ListedAt.Before(v.Journal.Repairs.NotedAt) && time.Until(deadline) > readTimeout/2:
+			// The provider's last move is judged by a later listing, unless its clock is far ahead.
 		case r.started && len(v.Outlook().Steps) > 0 && v.Outlook().Steps[0].Kind.Waits():
 			busy = "about to " + v.Outlook().Steps[0].What
 		case plan.Sound(v.State) || time.Since(v.Exam.At) < 2*time.Minute:

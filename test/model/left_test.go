@@ -52,7 +52,10 @@ func (h *history) manyNotReady() bool {
 
 func (h *history) hasStranger() bool {
 	_, added := h.Kube.Node("stranger")
-	return added || h.anyVM(func(vm sim.VM) bool { return unmatched(vm) && vm.Joined })
+	return added || h.anyVM(func(vm sim.VM) bool {
+		node, exists := h.Kube.Node(vm.NodeName)
+		return unmatched(vm) && vm.Joined || renamed(vm) && exists && node.ProviderID == ""
+	})
 }
 
 func doomed(s provider.Status) bool {
