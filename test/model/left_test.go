@@ -34,7 +34,7 @@ func (h *history) ruleForAPerson() string {
 		return "a dead worker that must be kept"
 	case h.hasStranger() && (surplus > 0 || h.anyVM(h.stray) || h.anyVM(h.dead) && len(h.namedWorkers()) == 1):
 		return "a Node that matches no VM"
-	case doomed(h.providers[0].Status()):
+	case h.doomed(h.providers[0].Status().Healing.Left):
 		return "a doomed job"
 	}
 	return ""
@@ -58,9 +58,9 @@ func (h *history) hasStranger() bool {
 	})
 }
 
-func doomed(s provider.Status) bool {
-	return slices.ContainsFunc(s.Healing.Left, func(left string) bool { return strings.HasPrefix(left, "its job would fail") }) ||
-		slices.ContainsFunc(s.Gates, func(g provider.Gate) bool { return g.Name == "ssh-ports" })
+func (h *history) doomed(left []string) bool {
+	return slices.ContainsFunc(left, func(line string) bool { return strings.HasPrefix(line, "its job would fail") }) ||
+		slices.ContainsFunc(h.providers[0].Status().Gates, func(g provider.Gate) bool { return g.Name == "ssh-ports" })
 }
 
 func (h *history) stray(vm sim.VM) bool {

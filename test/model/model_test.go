@@ -86,6 +86,7 @@ const (
 	reported      milestone = "histories ended with a report"
 	spareLeft     milestone = "histories ended with a report and a spare"
 	attended      milestone = "reports answered by a person"
+	spareOutlived milestone = "spares left after repair, beside Nodes under other names"
 	startedLate   milestone = "orders held for a starting Node"
 	lostWorkers   milestone = "growths held for unmatched workers"
 	slowPodKept   milestone = "workers kept for a grace period"

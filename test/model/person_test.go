@@ -21,29 +21,30 @@ func (h *history) attend() {
 		h.breakJob()
 		_, _ = h.runRepair() // It may fail, and must be safe all the same.
 	}
+	var left []string
 	for runs, again := 1, h.unsound() != ""; again; runs++ {
 		report, err := h.runRepair()
-		if again = slices.Contains(report.Left, plan.NotShown); err != nil || again && runs == 3 {
-			h.failf("run %d of repair leaves %q (error: %v)", runs, report.Left, err)
+		if left, again = report.Left, slices.Contains(report.Left, plan.NotShown); err != nil || again && runs == 3 {
+			h.failf("run %d of repair leaves %q (error: %v)", runs, left, err)
 		}
 	}
-	for _, node := range h.Kube.AllNodes() {
-		if world.IsClosed(node) {
-			h.failf("after all that a person can do, Node %s has the marks of a repair", node.Name)
-		}
+	// Nodes that register under other names take a change to the VMs' template.
+	if h.hasStranger() {
+		h.tally.add(spareOutlived, len(slices.DeleteFunc(h.Cluster.Workers(), func(vm sim.VM) bool { return !h.idleSpare(vm) })))
+		return
 	}
-	if h.hasIdleSpare() {
-		h.failf("after all that a person can do, a spare is left: %+v", h.providers[0].Status().Healing.Outlook)
+	if h.tally.add(attended, 1); h.hasIdleSpare() || slices.ContainsFunc(h.Kube.AllNodes(), world.IsClosed) {
+		h.failf("a spare, a stand-in or a taint has outlived repair, which leaves %q", left)
 	}
-	if h.tally.add(attended, 1); h.unsound() != "" && h.repairMayMend() {
-		h.failf("after all that a person can do, %s: %+v", h.unsound(), h.providers[0].Status().Healing.Outlook)
+	if h.unsound() != "" && h.repairMayMend() && !h.doomed(left) {
+		h.failf("%s after repair, which leaves %q", h.unsound(), left)
 	}
 }
 
 // repairMayMend says that neither the set-up nor an admin's unfinished work stands in `repair`'s way.
 func (h *history) repairMayMend() bool {
-	cloud, status := h.Cloud.Config(), h.providers[0].Status()
-	return cloud.Version == "4.22.1" && !cloud.Project && slices.Contains(healableStates, h.Cluster.Status().State) && !doomed(status) &&
+	cloud := h.Cloud.Config()
+	return cloud.Version == "4.22.1" && !cloud.Project && slices.Contains(healableStates, h.Cluster.Status().State) &&
 		!h.anyVM(func(vm sim.VM) bool {
 			return vm.Role == sim.External || unmatched(vm) || vm.DeleteProtection || vm.State != sim.VMRunning && vm.State != sim.VMStopped
 		})

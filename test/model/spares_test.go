@@ -50,7 +50,7 @@ func (h *history) keepsSpare(vm sim.VM) string {
 		return "a Node that matches no VM"
 	case vm.BackedUp || vm.DeleteProtection || renamed(vm):
 		return "its owner"
-	case doomed(h.providers[0].Status()):
+	case h.doomed(h.providers[0].Status().Healing.Left):
 		return "a doomed job"
 	}
 	return ""

@@ -251,7 +251,7 @@ func TestRepairCountsItsAttemptsAfresh(t *testing.T) {
 
 func TestRepairJudgesTheProvidersLastMoveByALaterListing(t *testing.T) {
 	for wait := range 5 {
-		play(t, healing("own", 2, sim.Config{}), func(s *scene) {
+		play(t, healing("own", 2, sim.Config{Latency: time.Second}), func(s *scene) {
 			s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepJoin})
 			s.must(s.p.Grow(1))
 			s.Within(time.Hour, "the stray's removal", func() bool { return len(s.Jobs()) == 2 })
