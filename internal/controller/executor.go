@@ -163,7 +163,7 @@ func (e *executor) drop(ctx context.Context, run *journal.Run, cause error) {
 	}
 	e.log.retrying(ctx, "cannot prepare a job", cause)
 	e.retryAt = time.Now().Add(tick)
-	e.store.update(ctx, func(s *plan.State) { plan.Drop(s, run, plan.Reading{}) })
+	e.store.update(ctx, func(s *plan.State) { plan.Drop(s, run, plan.Reading{Unread: cause.Error()}) })
 }
 
 // writeEnded says that the last write is known to be over.

@@ -26,6 +26,8 @@ type Needs struct {
 
 // Reading is what was read.
 type Reading struct {
+	// Unread is why nothing could be read, if so.
+	Unread string
 	// Expires is until when a call that rests on this reading may be valid.
 	Expires  time.Time
 	Headroom diagnose.Headroom

@@ -33,7 +33,7 @@ func repairJob(allowed func(*State, *journal.Run, Reading) bool) step {
 		s.Journal.Incoming = slices.DeleteFunc(s.Journal.Incoming, func(vm string) bool {
 			return slices.Contains(run.Added, vm) && (failure != "" || givenUp(s, vm))
 		})
-		if run.Kind == kindOf(heal.Replace) && !s.Inventory.Lists(run.Subject) {
+		if run.Kind == kindOf(heal.Replace) && (failure == "" || r.Result.Ran) && !s.Inventory.Lists(run.Subject) {
 			s.Journal.Owed++
 		}
 	}

@@ -62,12 +62,7 @@ func repair(kind heal.Kind, steps ...step) *Procedure {
 			move, _ := NextMove(s)
 			return needsOfRepair(runFor(s, move))
 		},
-		// Scaling goes on meanwhile.
-		unreadable: func(s *State, cause string) {
-			if s.reach() < heal.Attended {
-				s.Journal.Repairs.Unread = journal.Unread{Error: cause, RetryAt: s.Now.Add(2 * time.Minute)}
-			}
-		},
+		unreadable: postponeRepairs,
 		arrange: func(s *State, run *journal.Run, _ Reading) bool {
 			s.Journal.Repairs.Unread = journal.Unread{}
 			move, _ := NextMove(s)
@@ -83,10 +78,28 @@ func repair(kind heal.Kind, steps ...step) *Procedure {
 			s.News.add(Event{Reason: reasonRepairStarted, Message: "about to " + run.What, Node: nodeOfMove(s, move)})
 			return true
 		},
-		// A move that keeps coming to nothing is given up like any other.
-		tidy: func(s *State, run *journal.Run, _ Reading) {
-			endMove(s, run, Result{Dropped: true}, fmt.Sprintf("what step %s rests on had changed", run.Step))
-		},
+		tidy: dropMove,
+	}
+}
+
+// postponeRepairs lets scaling go on while what a move rests on cannot be read.
+func postponeRepairs(s *State, cause string) {
+	if s.reach() < heal.Attended {
+		s.Journal.Repairs.Unread = journal.Unread{Error: cause, RetryAt: s.Now.Add(2 * time.Minute)}
+	}
+}
+
+// dropMove counts an attempt, so that a move which keeps coming to nothing is
+// given up like any other. An outage uses up none of the provider's.
+func dropMove(s *State, run *journal.Run, r Reading) {
+	why, tries := "had changed", slices.Clone(s.Journal.Repairs.Tries)
+	if r.Unread != "" {
+		why = "cannot be read: " + r.Unread
+	}
+	endMove(s, run, Result{Dropped: true}, fmt.Sprintf("what step %s rests on %s", run.Step, why))
+	if r.Unread != "" && s.reach() < heal.Attended {
+		s.Journal.Repairs.Tries = tries
+		postponeRepairs(s, r.Unread)
 	}
 }
 

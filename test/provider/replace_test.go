@@ -3,6 +3,7 @@ package provider_test
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -122,6 +123,25 @@ func TestADeadWorkerIsKeptWhereRemovingItIsUnsafe(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestReadsThatFailDuringAMoveUseUpNoAttempt(t *testing.T) {
+	long(t)
+	play(t, healing("all", 3, sim.Config{}), func(s *scene) {
+		dead := s.vm(0)
+		s.must(s.Cluster.Break(dead.ID))
+		s.Kube.OnJournal = func(data string) {
+			if strings.Contains(data, `"kind":"replace"`) && s.failedMoves() < 4 {
+				s.Cloud.InjectHTTPFault(sim.HTTPFault{Command: "listFirewallRules", Kind: sim.Internal, Times: 1000})
+			} else {
+				s.Cloud.ClearFaults()
+			}
+		}
+		s.Within(time.Hour, "the replacement", func() bool { return s.vm(0).ID != dead.ID })
+		if s.wantEvent("RepairFailed", "cannot be read"); s.failedMoves() != 4 {
+			t.Errorf("the moves are %+v", s.p.Status().Healing.Log)
+		}
+	})
 }
 
 func TestARebootWhoseReplyIsLostIsNotMadeAgain(t *testing.T) {
