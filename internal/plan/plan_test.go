@@ -207,3 +207,16 @@ func TestTheCauseOfMendingADeadWorkerIsNotWhatTheRebootDid(t *testing.T) {
 		}
 	}
 }
+
+// Two providers run during a rollout, and one may have the older listing.
+func TestAStandInIsKeptWhileAVMOfOursIsYetToBeListed(t *testing.T) {
+	s := stateOf(2)
+	s.Inventory.StandIns = []inventory.Node{{Name: "a-node-1"}, {Name: "a-node-3"}}
+	if wanted := WantedStandIns(s); len(wanted) > 0 {
+		t.Errorf("with no VM of ours, it wants %+v", wanted)
+	}
+	s.Journal.Repairs.Made = []journal.Made{{VM: "a-node-3", Spare: true}}
+	if wanted := WantedStandIns(s); !slices.Equal(wanted, []StandIn{{Name: "a-node-3", Optional: true}}) {
+		t.Errorf("it wants %+v", wanted)
+	}
+}

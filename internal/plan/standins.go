@@ -3,11 +3,13 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cks-autoscaler/cks-autoscaler/internal/diagnose"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/heal"
 	"github.com/cks-autoscaler/cks-autoscaler/internal/inventory"
+	"github.com/cks-autoscaler/cks-autoscaler/internal/journal"
 )
 
 // A growth ends only when CKS counts the right number of Ready Nodes, and a VM is
@@ -15,6 +17,9 @@ import (
 
 // leastMargin is three of CKS's counts of Ready Nodes.
 const leastMargin = 45 * time.Second
+
+// besideDead ends the name of the stand-in for a dead worker, whose Node has the VM's own.
+const besideDead = "-stand-in"
 
 // StandIn is a Node that should exist.
 type StandIn struct {
@@ -80,7 +85,21 @@ func WantedStandIns(s *State) []StandIn {
 			add(made.VM, true)
 		}
 	}
-	return wanted
+	return append(wanted, standInsOfUnlistedVMs(s)...)
+}
+
+// standInsOfUnlistedVMs may be those of VMs that another provider has listed, and this one not yet.
+func standInsOfUnlistedVMs(s *State) (kept []StandIn) {
+	inv := s.Inventory
+	if !slices.ContainsFunc(s.Journal.Repairs.Made, func(m journal.Made) bool { return !inv.Lists(m.VM) }) {
+		return nil
+	}
+	for _, node := range inv.StandIns {
+		if !slices.ContainsFunc(inv.Workers, func(w *inventory.Worker) bool { return nodeName(w.VM) == strings.TrimSuffix(node.Name, besideDead) }) {
+			kept = append(kept, StandIn{Name: node.Name, Optional: true})
+		}
+	}
+	return kept
 }
 
 // countedStandIns make up the Ready Nodes that the growth in flight is waiting for.
@@ -105,7 +124,7 @@ func countedStandIns(s *State) (wanted []StandIn) {
 		}
 	}
 	if dead := inv.Worker(run.Subject); dead != nil && missing > coming+len(names) {
-		names = append(names, nodeName(dead.VM)+"-stand-in")
+		names = append(names, nodeName(dead.VM)+besideDead)
 	}
 	// If a Node that is none of these is NotReady, no stand-in could end the job.
 	if missing > coming+len(names) {
