@@ -12,13 +12,7 @@ import (
 	"github.com/cks-autoscaler/cks-autoscaler/internal/phrase"
 )
 
-// This file says when healing may act, and which move is next.
-
-const (
-	mostTries = 3
-	// The second is for an attempt that first buys spares, and then may have to give them back.
-	longestRoomWait, longestCostlyWait = 30 * time.Minute, 6 * time.Hour
-)
+// This file says whether healing may act, and which move is next.
 
 // The moves that only tidy up, and so are no part of the search.
 const (
@@ -90,39 +84,6 @@ func abandoned(s *State) bool {
 	return unbroken || s.Seen.Abandoned || s.Now.Sub(latest(s.StateSince, s.Seen.VMs)) > abandonedAfter(s)
 }
 
-// tryOf leaves out, for a person, the attempts that came before theirs.
-func tryOf(s *State, move heal.Move) *journal.Try {
-	r := &s.Journal.Repairs
-	t := r.TryOf(kindOf(move.Kind), move.VM, move.Size)
-	if t != nil && s.reach() == heal.Attended && (!InCharge(s) || t.At.Before(r.Lease.Since)) {
-		return nil
-	}
-	return t
-}
-
-// spent says that a move has had all its attempts. Waiting for room is no attempt.
-func spent(s *State, move heal.Move) bool {
-	switch t := tryOf(s, move); {
-	case t == nil:
-		return move.Kind == heal.BuySpares && purchases(s) > mostTries
-	case s.reach() == heal.Attended && t.Error != "":
-		return true
-	default:
-		return t.Final || t.Count >= mostTries && !t.LacksRoom
-	}
-}
-
-// purchases counts the sizes asked for, which rise whenever a spare gets a pod and so stays.
-// A recount takes up to two.
-func purchases(s *State) (n int) {
-	for _, t := range s.Journal.Repairs.Tries {
-		if t.Move == kindOf(heal.BuySpares) && !t.LacksRoom && tryOf(s, heal.Move{Kind: heal.BuySpares, Size: t.Size}) != nil {
-			n++
-		}
-	}
-	return n
-}
-
 // ruledOut says that waiting would not help a move.
 func ruledOut(s *State, move heal.Move) bool {
 	if spent(s, move) || !agreed(s, move) {
@@ -157,38 +118,6 @@ func agreed(s *State, move heal.Move) bool {
 		return surplus(s) <= s.Journal.Repairs.Surplus || slices.ContainsFunc(s.Attendance.Agreed, func(m heal.Move) bool { return m.Kind == heal.Shrink })
 	}
 	return true
-}
-
-// dueAt is when a move may be made: a fault that is not ours must last first, and
-// the waits between attempts grow.
-func dueAt(s *State, move heal.Move) (at time.Time) {
-	if s.reach() == heal.Attended {
-		return at
-	}
-	if t := tryOf(s, move); t != nil && t.LacksRoom {
-		longest := longestRoomWait
-		if more := diagnose.ReadySurplus(s.Inventory); move.Kind == heal.BuySpares && more > 0 && move.Size > s.Inventory.Cluster.Size+more {
-			longest = longestCostlyWait
-		}
-		at = t.At.Add(min(time.Minute<<min(t.Count, 10), longest))
-	} else if t != nil && (move.Kind != heal.BuySpares || t.Error != "" || t.Dropped) {
-		// A recount may ask twice for one size, and would give its spares back meanwhile.
-		at = t.At.Add(time.Minute << (2 * min(t.Count-1, 2)))
-	}
-	var since time.Time
-	switch r, node := &s.Journal.Repairs, s.Inventory.NodeOf(move.VM); {
-	case move.Kind == heal.StartVM && r.MadeOf(move.VM) == nil:
-		since = s.Seen.Down[move.VM]
-	case node != nil && move.Kind == heal.Reboot:
-		since = latest(node.ReadySince, node.CreatedAt, s.Seen.bootedAt(move.VM))
-	case node != nil && move.Kind != detachISO:
-		since = latest(node.ReadySince, node.CreatedAt)
-	case move.Kind == heal.StartCluster && r.Left.State != s.Inventory.Cluster.State:
-		since = s.StateSince
-	case (move.Kind == heal.BuySpares || move.Kind == heal.Shrink) && surplus(s) > r.Surplus:
-		since = s.Seen.Surplus
-	}
-	return latest(at, since.Add(s.Config.HealAfter))
 }
 
 // search leaves out the moves that are ruled out, and if asked those that are not due yet.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -14,8 +13,6 @@ import (
 )
 
 // Each move is a short procedure. Between two, the cluster is looked at and planned for afresh.
-
-const movesKept = 10
 
 // repairs has a procedure for every move that makes a call. It is filled in init,
 // since their preconditions consult the planner.
@@ -89,20 +86,6 @@ func postponeRepairs(s *State, cause string) {
 	}
 }
 
-// dropMove counts an attempt, so that a move which keeps coming to nothing is
-// given up like any other. An outage uses up none of the provider's.
-func dropMove(s *State, run *journal.Run, r Reading) {
-	why, tries := "had changed", slices.Clone(s.Journal.Repairs.Tries)
-	if r.Unread != "" {
-		why = "cannot be read: " + r.Unread
-	}
-	endMove(s, run, Result{Dropped: true}, fmt.Sprintf("what step %s rests on %s", run.Step, why))
-	if r.Unread != "" && s.reach() < heal.Attended {
-		s.Journal.Repairs.Tries = tries
-		postponeRepairs(s, r.Unread)
-	}
-}
-
 // needsOfRepair has every step read all that the plan rests on.
 func needsOfRepair(run *journal.Run) Needs {
 	needs := Needs{Exam: true, Firewall: true, ControlOffering: true, Inspect: run.Victims}
@@ -151,73 +134,6 @@ func nodeOfMove(s *State, move heal.Move) string {
 func stillPlanned(s *State, run *journal.Run, _ Reading) bool {
 	move, _ := NextMove(s)
 	return move == moveOf(run) && s.Inventory.Cluster.Size == run.FromSize && slices.Equal(runFor(s, move).Victims, run.Victims)
-}
-
-func endMove(s *State, run *journal.Run, result Result, failure string) {
-	r, move := &s.Journal.Repairs, moveOf(run)
-	if r.TryOf(run.Kind, move.VM, move.Size) == nil {
-		r.Tries = append(r.Tries, journal.Try{Move: run.Kind, VM: move.VM, Size: move.Size})
-	}
-	t := r.TryOf(run.Kind, move.VM, move.Size)
-	lacks := failure != "" && lacksRoom(s, move, failure)
-	if t.LacksRoom && !lacks || InCharge(s) && tryOf(s, move) == nil {
-		t.Count = 0
-	}
-	t.Count, t.At, t.Error, t.Dropped, t.LacksRoom = t.Count+1, s.Now, failure, result.Dropped, lacks
-	// The outcome of a job that cannot be read is unknown, and a reboot is not sent twice.
-	t.Final = result.Unreadable || move.Kind == heal.Reboot && failure != "" || lacks && metLimitHalfway(s, run)
-	if result.Dropped {
-		// Nothing has failed, and a reboot that was not sent forbids nothing.
-		t.Error, t.Final = "", false
-	}
-
-	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(s, t, move, failure) })
-
-	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
-	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
-	event := Event{Reason: reasonRepairSucceeded, Message: "done: " + mended.What, Node: nodeOfMove(s, move)}
-	if failure != "" {
-		event.Reason, event.Warning, event.Message = reasonRepairFailed, true, fmt.Sprintf("could not %s: %s", mended.What, failure)
-	}
-	s.News.Mended = &mended
-	s.News.add(event)
-}
-
-// metLimitHalfway says that a purchase got only some of its spares. Size never
-// counted them and falls as each is removed, so every repeat would make it worse.
-// One that found no host tells when there is room.
-func metLimitHalfway(s *State, run *journal.Run) bool {
-	return run.Kind == kindOf(heal.BuySpares) && len(run.Added) > 0 &&
-		!slices.ContainsFunc(s.Journal.Repairs.Made, func(m journal.Made) bool { return m.Unstarted })
-}
-
-// forgiven says that attempts count no longer, now that a move has ended.
-func forgiven(s *State, t journal.Try, move heal.Move, failure string) bool {
-	purchase := t.Move == kindOf(heal.BuySpares)
-	switch move.Kind {
-	case heal.Replace:
-		// The spares that were bought for this do not count against the recount that follows.
-		return failure == "" && purchase
-	case heal.RemoveStray:
-		// So with a stray, but not where a spare only went back.
-		made := s.Journal.Repairs.MadeOf(move.VM)
-		return failure == "" && (t.VM == move.VM || purchase && (made == nil || !made.Spare))
-	case heal.BuySpares:
-		// The earlier spares are given back, and bought again at this purchase's next attempt.
-		return failure != "" && purchase && t.Error == ""
-	}
-	return false
-}
-
-func lacksRoom(s *State, move heal.Move, failure string) bool {
-	switch made := s.Journal.Repairs.MadeOf(move.VM); move.Kind {
-	case heal.FindHost:
-		return true
-	case heal.StartVM:
-		return made != nil && made.Unstarted
-	}
-	shortage := diagnose.ShortageIn(failure)
-	return shortage == diagnose.Quota || shortage == diagnose.Capacity
 }
 
 // Act starts a job that is no scale job.

@@ -23,7 +23,8 @@ func settle(s *State) {
 	if !s.Now.Before(s.Journal.SizeCap.Until) {
 		s.Journal.SizeCap = journal.SizeCap{}
 	}
-	// `repair` knows neither the limits nor cluster-autoscaler, and leaves the wishes to the provider.
+	// The rest is about wishes. `repair` leaves them to the provider, as it knows
+	// neither the limits nor cluster-autoscaler.
 	if j := &s.Journal; s.Attendance.ID != "" || len(j.Placeholders)+len(j.Removals)+j.Owed == 0 {
 		return
 	}
