@@ -86,6 +86,8 @@ func check(start Cluster, m Means) error {
 		return fmt.Errorf("%q leaves %+v, and promises %+v", describe(plan.Moves), c.Cluster, plan.End)
 	case len(plan.Moves) > 0 && !Better(plan.End, start):
 		return fmt.Errorf("%q restores nothing", describe(plan.Moves))
+	case slices.ContainsFunc(start.Workers, notOurs) && !slices.ContainsFunc(c.Workers, notOurs):
+		return fmt.Errorf("%q keeps only VMs that never served", describe(plan.Moves))
 	case c.mayGiveBackASpare():
 		return fmt.Errorf("%q leaves a spare", describe(plan.Moves))
 	// A person with every right can mend any cluster that has a working worker, or only one.
@@ -95,6 +97,8 @@ func check(start Cluster, m Means) error {
 	}
 	return nil
 }
+
+func notOurs(w Worker) bool { return !w.Ours }
 
 type cks struct {
 	Cluster

@@ -192,10 +192,16 @@ func removeStray(m Means, c Cluster, i int) (Cluster, bool) {
 	if !m.mayDiscard(c, c.Workers[i]) || !m.mayRemoveFrom(c) || c.Size < 2 || len(c.Workers) < 2 {
 		return c, false
 	}
-	// If its Node was only deleted, it is worth more than a VM of ours that never joined.
 	next := c.without(i)
 	next.Room++
-	return next, c.Workers[i].Ours || slices.ContainsFunc(next.Workers, func(w Worker) bool { return !w.Ours })
+	return next, !losesLastWorker(c.Workers, next.Workers)
+}
+
+// losesLastWorker says that only VMs of ours that never served would be left.
+// A stray whose Node was merely deleted is worth more than those.
+func losesLastWorker(before, after []Worker) bool {
+	mayHaveServed := func(w Worker) bool { return !w.Ours }
+	return slices.ContainsFunc(before, mayHaveServed) && !slices.ContainsFunc(after, mayHaveServed)
 }
 
 // removeSpareFirst is for a size that allows only one more removal, which an older stray would take.
@@ -213,7 +219,7 @@ func shrink(m Means, c Cluster) (Cluster, bool) {
 	for keep > 1 && m.mayDiscard(c, c.Workers[keep-1]) {
 		keep--
 	}
-	ok := m.mayRecount(c) && keep < c.Size
+	ok := m.mayRecount(c) && keep < c.Size && !losesLastWorker(c.Workers, c.Workers[:keep])
 	c.Room += len(c.Workers) - keep
 	c.Workers, c.Size = c.Workers[:keep], keep
 	return c, ok

@@ -106,6 +106,9 @@ func TestEachFaultGetsItsLeastHarmfulPlan(t *testing.T) {
 				m.Reach, m.Platform, m.Rights = Attended, before421, AllRights&^MayStopCluster
 			}, "", false,
 		},
+		"a stray between two of ours": {
+			cluster(Running, 2, "OXO"), func(_ *Cluster, m *Means) { m.Reach, m.Platform.Grows = Attended, false }, "remove-stray 1", false,
+		},
 		"an old release, attended": {
 			cluster(Alert, 2, "RRO"), func(_ *Cluster, m *Means) { m.Reach, m.Platform = Attended, before421 },
 			"restart-cluster, buy-spares to 3, shrink to 2", true,

@@ -31,8 +31,10 @@ func tryOf(s *State, move heal.Move) *journal.Try {
 // spent says that a move has had all its attempts. Waiting for room is no attempt.
 func spent(s *State, move heal.Move) bool {
 	switch t := tryOf(s, move); {
+	case move.Kind == heal.BuySpares && slices.ContainsFunc(purchases(s), func(t journal.Try) bool { return t.Final && t.LacksRoom }):
+		return true
 	case t == nil:
-		return move.Kind == heal.BuySpares && purchases(s) > mostTries
+		return move.Kind == heal.BuySpares && len(slices.DeleteFunc(purchases(s), func(t journal.Try) bool { return t.LacksRoom })) > mostTries
 	case s.reach() == heal.Attended && t.Error != "":
 		return true
 	default:
@@ -40,15 +42,15 @@ func spent(s *State, move heal.Move) bool {
 	}
 }
 
-// purchases counts the sizes asked for, which rise whenever a spare gets a pod and so stays.
+// purchases has one for each of the sizes asked for, which rise whenever a spare gets a pod and so stays.
 // A recount takes up to two.
-func purchases(s *State) (n int) {
+func purchases(s *State) (tries []journal.Try) {
 	for _, t := range s.Journal.Repairs.Tries {
-		if t.Move == kindOf(heal.BuySpares) && !t.LacksRoom && tryOf(s, heal.Move{Kind: heal.BuySpares, Size: t.Size}) != nil {
-			n++
+		if t.Move == kindOf(heal.BuySpares) && tryOf(s, heal.Move{Kind: heal.BuySpares, Size: t.Size}) != nil {
+			tries = append(tries, t)
 		}
 	}
-	return n
+	return tries
 }
 
 // dueAt is when a move may be made: a fault that is not ours must last first, and
@@ -84,14 +86,15 @@ func dueAt(s *State, move heal.Move) (at time.Time) {
 }
 
 // dropMove counts an attempt, so that a move which keeps coming to nothing is
-// given up like any other. An outage uses up none of the provider's.
+// given up like any other. An outage uses up none of the provider's, unless it has rebooted a VM.
 func dropMove(s *State, run *journal.Run, r Reading) {
 	why, tries := "had changed", slices.Clone(s.Journal.Repairs.Tries)
 	if r.Unread != "" {
 		why = "cannot be read: " + r.Unread
 	}
 	endMove(s, run, Result{Dropped: true}, fmt.Sprintf("what step %s rests on %s", run.Step, why))
-	if r.Unread != "" && s.reach() < heal.Attended {
+	fence := s.Journal.Repairs.FenceOf(run.Subject)
+	if rebooted := fence != nil && fence.At.After(run.StartedAt); r.Unread != "" && !rebooted && s.reach() < heal.Attended {
 		s.Journal.Repairs.Tries = tries
 		postponeRepairs(s, r.Unread)
 	}
@@ -115,7 +118,7 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 		t.Error, t.Final = "", false
 	}
 
-	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return forgiven(s, t, move, failure) })
+	r.Tries = slices.DeleteFunc(r.Tries, func(t journal.Try) bool { return !result.Dropped && !t.Final && forgiven(s, t, move, failure) })
 
 	mended := journal.Mended{ID: run.ID, Move: run.Kind, What: run.What, EndedAt: s.Now, Error: failure}
 	r.Log, r.NotedAt = slices.Concat([]journal.Mended{mended}, r.Log[:min(len(r.Log), movesKept-1)]), s.Now
@@ -128,7 +131,7 @@ func endMove(s *State, run *journal.Run, result Result, failure string) {
 }
 
 // metLimitHalfway says that a purchase got only some of its spares. Size never
-// counted them and falls as each is removed, so every repeat would make it worse.
+// counted them and falls as each is removed, so each repeat under that limit would make it worse.
 // One that found no host tells when there is room.
 func metLimitHalfway(s *State, run *journal.Run) bool {
 	return run.Kind == kindOf(heal.BuySpares) && len(run.Added) > 0 &&

@@ -34,9 +34,13 @@ func TestAPurchaseThatGetsOnlySomeOfItsSparesIsNotRepeated(t *testing.T) {
 		s.Pass(30 * time.Minute)
 		s.wantMoves("buy-spares failed, start-cluster, remove-stray")
 		s.wantLeft("a recount needs room for 4 more VMs")
+
+		s.must(s.Cluster.Break(s.vm(0).ID))
+		s.Pass(20 * time.Minute)
+		s.wantMoves("buy-spares failed, start-cluster, remove-stray, reboot, replace")
 		s.liftLimits()
-		s.wantRepaired(6)
-		s.wantWorkers(kept...)
+		s.wantRepaired(5)
+		s.wantWorkers(kept[1:]...)
 	})
 }
 
