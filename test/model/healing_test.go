@@ -131,7 +131,8 @@ func (h *history) checkRepairMayTake(d destruction) {
 	ours := slices.ContainsFunc(h.Jobs(), func(j sim.Job) bool {
 		return slices.ContainsFunc(j.Added, func(vm sim.VM) bool { return vm.ID == d.vm.ID })
 	})
-	_, underAnotherName := h.Kube.Node(d.vm.NodeName)
+	// A second provider may have made the stand-in again after CKS's drain.
+	underAnotherName := d.vm.Role == sim.Worker && !h.stray(d.vm)
 	switch {
 	case d.vm.Role != sim.Worker || d.vm.DeleteProtection || d.vm.BackedUp:
 		h.failf("job %s destroyed %s VM %+v", d.job.ID, d.vm.Role, d.vm)
