@@ -35,6 +35,8 @@ func TestAJobThatAnotherProviderEndsIsNotTakenForAFault(t *testing.T) {
 
 func TestAFaultIsReportedOnlyOnceAListingBearsItOut(t *testing.T) {
 	play(t, world.Options{Cloud: sim.Config{Latency: time.Second}, Cluster: sim.ClusterSpec{Workers: 3}}, func(s *scene) {
+		// No listing may be served between the next changes.
+		s.Pass(time.Millisecond)
 		gone := s.Cluster.Workers()[0]
 		s.must(s.Cluster.DestroyVM(gone.ID))
 		s.Cluster.ForceSize(2)

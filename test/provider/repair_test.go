@@ -228,6 +228,7 @@ func TestRepairDoesNotWaitForEverForAJobThatHangs(t *testing.T) {
 }
 
 func TestRepairSeesOutAJobThatEndedLongAgo(t *testing.T) {
+	long(t)
 	play(t, workers(2), func(s *scene) {
 		s.must(s.p.Grow(1))
 		s.Pass(10 * time.Second)
@@ -239,6 +240,7 @@ func TestRepairSeesOutAJobThatEndedLongAgo(t *testing.T) {
 }
 
 func TestRepairCountsItsAttemptsAfresh(t *testing.T) {
+	long(t)
 	play(t, healing("all", 3, sim.Config{}), func(s *scene) {
 		s.Cluster.ForceSize(2)
 		s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepPlan, Text: "broken", Times: 100})
@@ -250,6 +252,7 @@ func TestRepairCountsItsAttemptsAfresh(t *testing.T) {
 }
 
 func TestRepairJudgesTheProvidersLastMoveByALaterListing(t *testing.T) {
+	long(t)
 	for wait := range 5 {
 		play(t, healing("own", 2, sim.Config{Latency: time.Second}), func(s *scene) {
 			s.Cluster.InjectJobFault(sim.JobFault{Step: sim.StepJoin})

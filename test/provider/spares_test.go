@@ -28,6 +28,7 @@ func TestSparesAreGivenBackWhileARecountWaitsForRoom(t *testing.T) {
 }
 
 func TestAPurchaseThatGetsOnlySomeOfItsSparesIsNotRepeated(t *testing.T) {
+	long(t)
 	play(t, healing("all", 6, sim.Config{DomainQuota: sim.Resources{Volumes: 8}}), func(s *scene) {
 		kept := s.WorkerNodes()
 		s.Cluster.ForceSize(4)
@@ -45,6 +46,7 @@ func TestAPurchaseThatGetsOnlySomeOfItsSparesIsNotRepeated(t *testing.T) {
 }
 
 func TestOnlyThePurchaseThatFailedIsGivenUp(t *testing.T) {
+	long(t)
 	play(t, healing("all", 3, sim.Config{MaxClusterSize: 4}), func(s *scene) {
 		s.Cluster.ForceSize(2)
 		s.Pass(30 * time.Minute)
